@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * /dev/bloodtest: one checkup for each open descriptor.
+ *
+ * See device.rst and format.rst in Documentation/admin-guide/bloodtest/.
+ * Every structure here is the same on 32 and 64 bits.
+ */
+#ifndef _UAPI_LINUX_BLOODTEST_H
+#define _UAPI_LINUX_BLOODTEST_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define BLOODTEST_MAX_CHECKUPS		8	/* running at once */
+#define BLOODTEST_MAX_COUNTERS		32
+#define BLOODTEST_MAX_SAMPLE_NS		3600000000000ULL
+#define BLOODTEST_MAX_MEMORY		(512ULL << 20)
+
+/* bloodtest_event.flags */
+#define BLOODTEST_EVENT_EXCLUDE_USER	(1U << 0)
+#define BLOODTEST_EVENT_EXCLUDE_KERNEL	(1U << 1)
+
+/**
+ * struct bloodtest_event - a perf event to sample or to count
+ * @type:	as in struct perf_event_attr
+ * @flags:	BLOODTEST_EVENT_*
+ * @config:	as in struct perf_event_attr
+ * @config1:	likewise
+ * @config2:	likewise
+ * @cpus:	address of the set of CPUs to open it on, in which CPU N is bit
+ *		N % 8 of byte N / 8; or 0 for all
+ * @cpus_size:	bytes at @cpus
+ */
+struct bloodtest_event {
+	__u32 type;
+	__u32 flags;
+	__aligned_u64 config;
+	__aligned_u64 config1;
+	__aligned_u64 config2;
+	__aligned_u64 cpus;
+	__aligned_u64 cpus_size;
+};
+
+#define BLOODTEST_EVENT_SIZE_VER0	48
+
+/* bloodtest_start.flags */
+#define BLOODTEST_START_FREQ		(1U << 0)	/* sample_period is in Hz */
+#define BLOODTEST_START_OVERWRITE	(1U << 1)	/* keep the newest samples */
+#define BLOODTEST_START_CGROUP		(1U << 2)	/* cgroup_fd is valid */
+#define BLOODTEST_START_NOHZ_FULL	(1U << 3)	/* open events on nohz_full CPUs */
+#define BLOODTEST_START_STUCK		(1U << 4)	/* stacks of blocked threads */
+
+/**
+ * struct bloodtest_start - what to measure; all zero but @size is accounting only
+ * @size:		of this structure, which grows at the end
+ * @flags:		BLOODTEST_START_*
+ * @memory_limit:	bytes that the checkup's buffers may take, or 0 for the most
+ * @sample_event:	address of the struct bloodtest_event to take a profile
+ *			with, or 0 for no profile
+ * @sample_period:	events between samples
+ * @sample_ns:		when sampling ends, should the window last longer; 0
+ *			means BLOODTEST_MAX_SAMPLE_NS
+ * @counters:		address of an array of struct bloodtest_event to count
+ * @nr_counters:	its length
+ * @event_size:		of a struct bloodtest_event, which grows at the end
+ * @cgroup_fd:		a cgroup v2 directory; only its subtree is sampled
+ * @reserved:		zero
+ */
+struct bloodtest_start {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 memory_limit;
+	__aligned_u64 sample_event;
+	__aligned_u64 sample_period;
+	__aligned_u64 sample_ns;
+	__aligned_u64 counters;
+	__u32 nr_counters;
+	__u32 event_size;
+	__s32 cgroup_fd;
+	__u32 reserved;
+};
+
+#define BLOODTEST_START_SIZE_VER0	64
+
+/* Takes a struct bloodtest_start, whose size is not part of the number. */
+#define BLOODTEST_IOC_START		_IO(0xBB, 0)
+/* Gives the size of the result, which mmap() and read() then provide. */
+#define BLOODTEST_IOC_FINISH		_IOR(0xBB, 1, __u64)
+
+#define BLOODTEST_MAGIC			"BLOODTST"
+#define BLOODTEST_BYTE_ORDER		0x01020304
+#define BLOODTEST_VERSION		1
+
+/* bloodtest_header.flags: what was measured, and how */
+#define BLOODTEST_HAS_IO_BYTES		(1U << 0)	/* storage I/O is counted */
+#define BLOODTEST_HAS_IO_CHARS		(1U << 1)	/* read() and write() are counted */
+#define BLOODTEST_HAS_CGROUPS		(1U << 2)
+#define BLOODTEST_HAS_TIMED_IDLE	(1U << 3)	/* else sampled at the tick */
+#define BLOODTEST_HAS_IRQ_TIME		(1U << 4)	/* kept out of threads' CPU time */
+#define BLOODTEST_HAS_STEAL_TIME	(1U << 5)	/* likewise */
+#define BLOODTEST_HAS_ADDRESSES		(1U << 6)	/* raw kernel addresses are shown */
+
+/**
+ * struct bloodtest_header - the start of a result, and of a saved file
+ * @magic:		BLOODTEST_MAGIC, without the NUL
+ * @byte_order:		BLOODTEST_BYTE_ORDER, in the order of every number here
+ * @version:		moves only for a change that old readers would misread
+ * @size:		of the whole
+ * @header_size:	of this structure
+ * @stream_size:	of a struct bloodtest_stream_desc
+ * @field_size:		of a struct bloodtest_field_desc
+ * @nr_streams:		descriptors at @streams_offset
+ * @streams_offset:	from the start of the header, like all offsets to tables
+ * @page_size:		of the kernel that measured
+ * @flags:		BLOODTEST_HAS_*
+ * @start_ns:		when the window began, by CLOCK_MONOTONIC
+ * @end_ns:		when it ended, likewise
+ * @realtime_ns:	when it began, by CLOCK_REALTIME
+ * @memory_limit:	the limit that was in force
+ * @checksum:		0 from the kernel; in a file, the CRC-32 of the whole
+ *			with this field as 0
+ * @tick_ns:		the scheduler's tick, the grain of the sampled times
+ */
+struct bloodtest_header {
+	char magic[8];
+	__u32 byte_order;
+	__u32 version;
+	__aligned_u64 size;
+	__u32 header_size;
+	__u32 stream_size;
+	__u32 field_size;
+	__u32 nr_streams;
+	__aligned_u64 streams_offset;
+	__u32 page_size;
+	__u32 flags;
+	__aligned_u64 start_ns;
+	__aligned_u64 end_ns;
+	__aligned_u64 realtime_ns;
+	__aligned_u64 memory_limit;
+	__u32 checksum;
+	__u32 tick_ns;
+};
+
+/* bloodtest_stream_desc.flags */
+#define BLOODTEST_STREAM_TRUNCATED	(1U << 0)	/* records were dropped */
+#define BLOODTEST_STREAM_OVERWRITTEN	(1U << 1)	/* the oldest made room */
+
+/**
+ * struct bloodtest_stream_desc - a run of records of one type
+ * @name:		NUL-padded; a per-CPU stream has a descriptor for each CPU
+ * @flags:		BLOODTEST_STREAM_*
+ * @cpu:		whose records these are, or -1
+ * @record_size:	bytes
+ * @block_size:		records start afresh at each multiple of this from
+ *			@data_offset, and none straddles one; 0 if they are packed
+ * @nr_fields:		descriptors at @fields_offset
+ * @reserved:		zero
+ * @fields_offset:	where the fields are described
+ * @data_offset:	where the first record is
+ * @count:		records present
+ * @lost:		records dropped or overwritten
+ */
+struct bloodtest_stream_desc {
+	char name[24];
+	__u32 flags;
+	__s32 cpu;
+	__u32 record_size;
+	__u32 block_size;
+	__u32 nr_fields;
+	__u32 reserved;
+	__aligned_u64 fields_offset;
+	__aligned_u64 data_offset;
+	__aligned_u64 count;
+	__aligned_u64 lost;
+};
+
+/* bloodtest_field_desc.type */
+#define BLOODTEST_TYPE_UNSIGNED		1
+#define BLOODTEST_TYPE_SIGNED		2
+#define BLOODTEST_TYPE_CHARS		3	/* NUL-padded, any bytes */
+#define BLOODTEST_TYPE_TEXT		4	/* __u32 offset into "strings"; 0 is none */
+
+/**
+ * struct bloodtest_field_desc - one field of a record
+ * @name:	NUL-padded
+ * @unit:	"ns", "bytes" or empty; NUL-padded
+ * @type:	BLOODTEST_TYPE_*
+ * @offset:	from the start of the record
+ * @size:	of one element
+ * @count:	elements; 1 unless the field is an array
+ */
+struct bloodtest_field_desc {
+	char name[32];
+	char unit[8];
+	__u32 type;
+	__u32 offset;
+	__u32 size;
+	__u32 count;
+};
+
+/* "flags" in the stream "cpus" */
+#define BLOODTEST_CPU_ONLINE		(1U << 0)	/* at the end */
+#define BLOODTEST_CPU_PARTIAL		(1U << 1)	/* came or went in the window */
+#define BLOODTEST_CPU_NOHZ_FULL		(1U << 2)
+
+/* "flags" in the streams "threads" and "processes" */
+#define BLOODTEST_TASK_BORN		(1U << 0)	/* in the window */
+#define BLOODTEST_TASK_EXITED		(1U << 1)	/* in the window */
+#define BLOODTEST_TASK_KERNEL		(1U << 2)	/* a kernel thread */
+#define BLOODTEST_TASK_ZOMBIE		(1U << 3)	/* not reaped at the end */
+#define BLOODTEST_TASK_EXECED		(1U << 4)	/* threads: called exec in the window */
+#define BLOODTEST_TASK_UNSPLIT		(1U << 5)	/* threads: user or system is not known */
+#define BLOODTEST_TASK_NO_BASELINE	(1U << 6)	/* threads: the figures are not known */
+#define BLOODTEST_TASK_NO_MEMORY	(1U << 7)	/* processes: memory could not be read */
+
+/* "flags" in the stream "samples" */
+#define BLOODTEST_SAMPLE_USER		(1U << 0)	/* taken in user mode */
+#define BLOODTEST_SAMPLE_CUT		(1U << 1)	/* the stack may go deeper */
+#define BLOODTEST_SAMPLE_INTERRUPT	(1U << 2)	/* taken in an interrupt or softirq */
+
+/* "flags" in the stream "maps" */
+#define BLOODTEST_MAP_DELETED		(1U << 0)	/* the file has no name any more */
+
+/* A kernel frame whose symbol did not fit in the stream "symbols" */
+#define BLOODTEST_NO_SYMBOL		0xffffffffU
+
+#endif /* _UAPI_LINUX_BLOODTEST_H */

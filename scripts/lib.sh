@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Paths and helpers for the scripts here and in tests/. Source it.
+
+set -euo pipefail
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+CACHE=$(realpath -m "${BLOODTEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bloodtest}")
+BASE_VERSION=6.12
+JOBS=${JOBS:-$(nproc)}
+PATH=$PATH:/usr/sbin:/sbin
+
+# Each source has a directory of its own, so that switching costs no rebuild.
+if [[ -n ${KSRC:-}${KERNEL_URL:-} ]]; then
+	[[ -z ${KSRC:-} ]] || KSRC=$(realpath -m "$KSRC")
+	WORK=$CACHE/$BASE_VERSION-$(sha256sum <<<"${KSRC:-$KERNEL_URL}" | cut -c-8)
+else
+	WORK=$CACHE/$BASE_VERSION
+fi
+TREE=$WORK/linux		# with the series applied; the tag "base" is without
+SCRATCH=$WORK/scratch		# a second work tree, where patches are tried
+OUT=${BLOODTEST_OUT:-$WORK/out}	# the tool and the selftests, built
+LOGS=$OUT/logs
+
+# A make that calls us must not hand its flags and variables to the kernel's.
+unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES
+# The tree is a git checkout; keep the "+" out of the kernel's release.
+export LOCALVERSION=
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+# git in a repository of ours, whatever the user's own configuration says.
+own_git() {
+	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 \
+	GIT_AUTHOR_NAME=BloodTest GIT_AUTHOR_EMAIL=bloodtest@localhost \
+	GIT_COMMITTER_NAME=BloodTest GIT_COMMITTER_EMAIL=bloodtest@localhost \
+		git -c gc.auto=0 -c core.compression=0 "$@"
+}
+
+# lock NAME: wait for others that hold it, then hold it until this shell ends.
+lock() {
+	local fd
+
+	mkdir -p "$WORK"
+	exec {fd}>"$WORK/$1.lock"
+	flock -n "$fd" && return
+	echo "Waiting for another run that uses the $1" >&2
+	flock "$fd"
+}
+
+# Leaves a directory in $TMP that goes when the script ends.
+temp_dir() {
+	TMP=$(mktemp -d)
+	trap 'rm -rf "$TMP"' EXIT
+}
+
+# step TITLE COMMAND...: show progress while it runs, and its log if it fails.
+step() {
+	local title=$1 began=$SECONDS status log ticker
+	shift
+
+	mkdir -p "$LOGS"
+	log=$LOGS/$(tr -cs 'A-Za-z0-9\n' - <<<"$title").log
+	: >"$log"
+	show_progress "$title" "$log" "$BASHPID" >&2 &
+	ticker=$!
+	# Not "|| status=$?": that would switch errexit off inside a function.
+	set +e
+	(set -e; "$@") >"$log" 2>&1 </dev/null
+	status=$?
+	set -e
+	kill "$ticker" 2>/dev/null || true
+	wait "$ticker" 2>/dev/null || true
+	[[ ! -t 2 ]] || printf '\r\e[K' >&2
+	if ((status)); then
+		tail -n 40 "$log" >&2
+		die "$title: failed. The whole log is $log"
+	fi
+	printf '%s: done in %d s\n' "$title" $((SECONDS - began)) >&2
+}
+
+show_progress() {
+	local seconds=0 line
+
+	while sleep 0.5 && sleep 0.5 && kill -0 "$3" 2>/dev/null; do
+		line="$1: $((++seconds)) s $(tail -n 1 "$2" | tr -s '[:space:][:cntrl:]' ' ')"
+		if [[ -t 2 ]]; then
+			printf '\r\e[K%.79s' "$line"
+		elif ((seconds % 30 == 0)); then
+			printf '%.79s\n' "$line"
+		fi
+	done
+}
+
+# Prints "6.12" for any 6.12.y tree, and nothing for what is no kernel tree.
+tree_version() {
+	[[ -f $1/Makefile && -f $1/Kbuild ]] || return 0
+	awk '$1 == "VERSION" { v = $3 } $1 == "PATCHLEVEL" { print v "." $3; exit }' "$1/Makefile"
+}
+
+require_base_version() {
+	local version
+
+	version=$(tree_version "$1")
+	[[ -n $version ]] || die "${2:-$1} is not the top of a Linux source tree"
+	[[ $version == "$BASE_VERSION" ]] ||
+		die "wrong version: ${2:-$1} is Linux $version, and the series is for $BASE_VERSION"
+}
+
+# series_patches DIR: sets PATCHES to the files that DIR/series names.
+series_patches() {
+	mapfile -t PATCHES < <(grep -v '^#' "$1/series")
+	PATCHES=("${PATCHES[@]/#/$1/patches/}")
+}
+
+# Puts the scratch tree back to the base. The caller holds its lock.
+reset_scratch() {
+	local git_dir
+
+	git_dir=$(own_git -C "$SCRATCH" rev-parse --absolute-git-dir)
+	rm -rf "$git_dir/index.lock" "$git_dir/rebase-apply"
+	own_git -C "$SCRATCH" checkout -qf --detach base
+	own_git -C "$SCRATCH" clean -qfdx
+}
+
+# configure SOURCE BUILD FRAGMENT...: all off but what the fragments name. The
+# last word on an option wins, and BUILD/wanted.config has the sum.
+configure() {
+	local source=$1 build=$2
+	shift 2
+
+	mkdir -p "$build"
+	awk '/^(# )?CONFIG_/ { name = $1 == "#" ? $2 : $1; sub(/=.*/, "", name); line[name] = $0 }
+	     END { for (name in line) print line[name] }' "$@" | sort >"$build/wanted.config"
+	make -s -C "$source" O="$build" KCONFIG_ALLCONFIG="$build/wanted.config" allnoconfig
+}
