@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Threads that were in uninterruptible sleep at the end of the window, grouped
+ * by kernel stack. --pid and --cgroup have been applied.
+ */
+#ifndef BLOODTEST_STUCK_H
+#define BLOODTEST_STUCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct checkup;
+
+#define STUCK_MAX_DEPTH		32
+
+struct stuck_thread {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t process_start_ns;
+	const char *comm;
+	bool ran;		/* had some CPU time in the window */
+	uint32_t depth;
+	const char *stack[STUCK_MAX_DEPTH];	/* innermost first; "[unknown]" if not known */
+};
+
+struct stuck_group {
+	const struct stuck_thread *threads;	/* those that never ran first; all have one stack */
+	size_t nr_threads;
+	size_t never_ran;
+	const char *where;	/* the innermost function that is not the scheduler's or a lock's */
+};
+
+struct stuck {
+	const char *missing;	/* why it was not measured, or NULL */
+	uint64_t lost;		/* threads whose stacks did not fit */
+	struct stuck_thread *threads;
+	size_t nr_threads;
+	struct stuck_group *groups;	/* by never_ran, then by size, largest first */
+	size_t nr_groups;
+};
+
+/* Never NULL; with ->missing set, the rest is zero. */
+const struct stuck *stuck_of(const struct checkup *checkup);
+
+#endif
