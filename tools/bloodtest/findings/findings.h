@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Findings: what is wrong, who did it, and what to do next. */
+#ifndef BLOODTEST_FINDINGS_H
+#define BLOODTEST_FINDINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Among findings of one severity, this is the order shown: causes come first. */
+enum finding_id {
+	FINDING_OOM_KILL,
+	FINDING_CGROUP_MEMORY_LIMIT,
+	FINDING_MEMORY_PRESSURE,
+	FINDING_CPU_STEAL,
+	FINDING_CPU_THROTTLED,
+	FINDING_SHORT_LIVED,
+	FINDING_INTERRUPT_LOAD,
+	FINDING_SWITCH_STORM,
+	FINDING_KERNEL_TIME,
+	FINDING_CPU_SATURATED,
+	FINDING_IO_SATURATED,
+	FINDING_BLOCKED_TASKS,
+	FINDING_NETWORK_ERRORS,
+	FINDING_ZOMBIES,
+	FINDING_LIMIT_NEAR,
+	FINDING_HOT_THREAD,
+	NR_FINDINGS
+};
+
+enum severity {
+	SEVERITY_NOTE,
+	SEVERITY_WARNING,
+	SEVERITY_CRITICAL,
+};
+
+/* These are also the exit statuses of --check. */
+enum verdict {
+	VERDICT_HEALTHY,
+	VERDICT_WARNING,
+	VERDICT_CRITICAL,
+	VERDICT_UNKNOWN,	/* nothing was found, but an essential test is missing */
+};
+
+/* What does not apply is 0 or NULL. Names are from the machine: any bytes. */
+struct culprit {
+	int pid;		/* 0 for a crowd of processes with one name */
+	const char *comm;
+	const char *cgroup;
+	const char *device;	/* a disk, an interface, an interrupt, a mount or a port */
+	bool parent;		/* it started those that did the harm */
+};
+
+#define MAX_CULPRITS	6
+#define MAX_EVIDENCE	6
+
+struct vital;
+
+struct finding {
+	enum finding_id id;
+	enum severity severity;
+	/* Sentences, which hold names from the machine: any bytes. */
+	char *summary;
+	char *next;
+	const struct vital *evidence[MAX_EVIDENCE];
+	size_t nr_evidence;
+	struct culprit culprits[MAX_CULPRITS];	/* the chief one first */
+	size_t nr_culprits;
+	const struct finding *cause;	/* an earlier finding that explains this one */
+	unsigned int explains;		/* a bit for each id that this one would explain */
+};
+
+struct findings {
+	struct finding list[NR_FINDINGS];	/* worst first; at most one of each id */
+	size_t count;
+	enum verdict verdict;
+	char *verdict_text;	/* one sentence: the first summary, or why there is none */
+};
+
+/* "cpu-saturated"; "warning"; "healthy", "warning", "critical" or "unknown" */
+const char *finding_name(enum finding_id id);
+const char *severity_name(enum severity severity);
+const char *verdict_name(enum verdict verdict);
+
+struct report;
+
+/* Never NULL. */
+const struct findings *report_findings(const struct report *report);
+
+#endif /* BLOODTEST_FINDINGS_H */
