@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make [O=DIR] [STATIC=1] [EXTRA_CFLAGS=...] [CROSS_COMPILE=...]
+#   make check | man | install [DESTDIR=...] [prefix=...] | clean
+#
+# Every *.c here or one level down is built. A directory with more to say has a
+# Build.mk, which can add to the variables below and define rules.
+
+# tools/Makefile passes "subdir" along with O.
+OUTPUT := $(abspath $(if $(O),$(O)/$(subdir),.))
+
+prefix ?= /usr/local
+bindir ?= $(prefix)/bin
+mandir ?= $(prefix)/share/man
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
+INSTALL ?= install
+RST2MAN ?= rst2man
+
+SRCS := $(filter-out tests/%,$(wildcard *.c */*.c))
+# Objects that are not made from SRCS
+EXTRA_OBJS :=
+# Files that must exist before anything is compiled
+GENERATED := $(OUTPUT)/include/linux/bloodtest.h
+# Phony targets for "install" to run
+INSTALL_TARGETS :=
+DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64
+INCLUDES := -iquote . -I$(OUTPUT)/include
+LIBS :=
+TEST_LIBS := -lcmocka
+
+CFLAGS ?= -O2 -g
+# Operations in a table share a signature, whatever each one needs of it.
+COMPILE = $(CC) -std=gnu11 -Wall -Wmissing-prototypes $(DEFINES) $(INCLUDES) $(CPPFLAGS) \
+	  $(CFLAGS) $(EXTRA_CFLAGS) -Wno-unused-parameter
+LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) $(EXTRA_LDFLAGS)
+
+all: $(OUTPUT)/bloodtest
+
+# With STATIC set, a Build.mk leaves out its optional libraries.
+include $(wildcard */Build.mk)
+
+OBJS := $(SRCS:%.c=$(OUTPUT)/%.o) $(EXTRA_OBJS)
+TESTS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard tests/*_test.c))
+TEST_OBJS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %_test.c,$(wildcard tests/*.c)))
+DEPS := $(patsubst %.o,%.d,$(OBJS) $(TEST_OBJS) $(TESTS:=.o))
+MAN_SOURCE := ../../Documentation/admin-guide/bloodtest/man.rst
+
+# Each of these files is rewritten only when its text changes.
+remember = mkdir -p $(@D); echo '$(subst ','\'',$(1))' >$@.new; \
+	   if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(OUTPUT)/.compile: FORCE
+	@$(call remember,$(COMPILE))
+
+$(OUTPUT)/.link: FORCE
+	@$(call remember,$(LINK) $(STATIC) $(OBJS) $(LIBS))
+
+# The other headers in include/uapi are not fit for use before they are installed.
+$(OUTPUT)/include/linux/bloodtest.h: ../../include/uapi/linux/bloodtest.h
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(OUTPUT)/%.o: %.c $(OUTPUT)/.compile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(OUTPUT)/bloodtest: $(OBJS) $(OUTPUT)/.link
+	$(LINK) $(if $(STATIC),-static) -o $@ $(OBJS) $(LIBS)
+
+$(TESTS): %: %.o $(TEST_OBJS) $(filter-out $(OUTPUT)/main.o,$(OBJS)) $(OUTPUT)/.link
+	$(LINK) -o $@ $(filter %.o,$^) $(LIBS) $(TEST_LIBS)
+
+check: $(TESTS)
+	@failed=0; for test in $^; do \
+		CMOCKA_MESSAGE_OUTPUT=TAP $$test || { echo "not ok - $${test##*/}"; failed=1; }; \
+	done; exit $$failed
+
+man: $(OUTPUT)/bloodtest.1
+
+$(OUTPUT)/bloodtest.1: $(MAN_SOURCE)
+	@mkdir -p $(@D)
+	$(RST2MAN) --halt=warning $< $@
+
+install: all $(INSTALL_TARGETS)
+	$(INSTALL) -D -m 755 $(OUTPUT)/bloodtest "$(DESTDIR)$(bindir)/bloodtest"
+
+ifneq ($(shell command -v $(RST2MAN)),)
+install: install-man
+else
+install: no-man
+endif
+
+install-man: man
+	$(INSTALL) -D -m 644 $(OUTPUT)/bloodtest.1 "$(DESTDIR)$(mandir)/man1/bloodtest.1"
+
+no-man:
+	@echo "Leaving out the man page: it needs $(RST2MAN), from docutils" >&2
+
+clean:
+	$(RM) $(OBJS) $(TEST_OBJS) $(TESTS) $(TESTS:=.o) $(DEPS) $(GENERATED) \
+	      $(addprefix $(OUTPUT)/,bloodtest bloodtest.1 .compile .link)
+
+-include $(DEPS)
+
+.DELETE_ON_ERROR:
+.PHONY: all check man install install-man no-man clean FORCE $(INSTALL_TARGETS)

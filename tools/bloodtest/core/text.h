@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Text for people: 80 columns, in which no name can be anything but text. */
+#ifndef BLOODTEST_TEXT_H
+#define BLOODTEST_TEXT_H
+
+#include <stdio.h>
+
+#include "core/table.h"
+
+#define TEXT_WIDTH	80
+
+struct checkup;
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_CRITICAL };
+
+struct text {
+	FILE *out;
+	bool colour;			/* a terminal, and no NO_COLOR */
+	bool utf8;			/* by the locale's name; else all is ASCII */
+	int column;
+	int spaces;			/* owed; they are dropped at the end of a line */
+	bool started;
+};
+
+void text_init(struct text *text, FILE *out);
+
+/*
+ * Each of these escapes control characters, backslashes and bytes that are not
+ * UTF-8, as \n, \\ and \x1b. So pass names as they are, and end a line with
+ * text_newline() only.
+ */
+__printf(2, 3) void text_printf(struct text *text, const char *format, ...);
+/* Pads to @width columns on the right, or cuts and ends in "~". */
+void text_left(struct text *text, int width, const char *string);
+/* The same, but it keeps the end, as suits a path. */
+void text_tail(struct text *text, int width, const char *string);
+/* Pads on the left, and never cuts: it is for numbers. */
+void text_right(struct text *text, int width, const char *string);
+/* From the present column, breaking at spaces; further lines start at @indent. */
+__printf(3, 4) void text_wrap(struct text *text, int indent, const char *format, ...);
+
+void text_newline(struct text *text);
+/* Pads up to @column. */
+void text_tab(struct text *text, int column);
+/* Begins a section: an empty line, unless nothing has been printed yet. */
+void text_gap(struct text *text);
+/* Holds until the next; set STYLE_PLAIN before the line ends. */
+void text_style(struct text *text, enum style style);
+/* Up to @width blocks, for 0 to 100. */
+void text_bar(struct text *text, int width, double percent);
+
+/* The columns that @string takes, once escaped. */
+int text_width(const struct text *text, const char *string);
+/* The length of the UTF-8 character at @string, which it stores; 0 if there is none. */
+int utf8_decode(const char *string, u32 *character);
+
+/* Returned by value, for use within one statement: printf("%s", show_bytes(n).s) */
+struct shown {
+	char s[32];
+};
+
+/* Each gives "-" for NOT_MEASURED or NAN. */
+struct shown show_bytes(u64 bytes);		/* "0", "312 K", "1.2 M"; powers of 1024 */
+struct shown show_count(u64 count);		/* "9999", "12.3k", "4.5M" */
+struct shown show_duration(u64 ns);		/* "850 us", "3 ms", "1.5 s", "12 min" */
+struct shown show_percent(double percent);	/* "0%", "<0.1%", "0.4%", "278%" */
+
+/* A piece of the text report. It starts with text_gap(), if it has anything to say. */
+struct section {
+	int order;			/* SECTION_*, or near one */
+	void (*print)(struct text *text, const struct checkup *checkup);
+};
+
+#define SECTION_HEADING		100
+#define SECTION_FINDINGS	200
+#define SECTION_TESTS		300
+#define SECTION_WHO		400
+#define SECTION_BALANCE		500	/* ends the first screen */
+#define SECTION_DETAILS		600	/* 6xx: I/O, memory, cgroups, CPUs */
+#define SECTION_PROFILE		700
+#define SECTION_STUCK		800
+#define SECTION_VITALS		900
+
+DECLARE_TABLE(section);
+
+/* DEFINE_SECTION(SECTION_WHO, print_who); */
+#define DEFINE_SECTION(order, print) \
+	static const struct section print##_section = { order, print }; \
+	TABLE_ENTRY(section, print##_section)
+
+#endif
