@@ -3,29 +3,26 @@
 #ifndef BLOODTEST_COUNTERS_H
 #define BLOODTEST_COUNTERS_H
 
-#include "profile/profile.h"
+#include "events/coverage.h"
 
 struct counter {
+	/* The stream "counter_events" */
 	const char *name;
 	const char *missing;	/* why it has no value, or NULL */
-	bool by_default;	/* nobody asked for it */
-	uint64_t raw;		/* sums over the CPUs */
-	uint64_t enabled_ns;
-	uint64_t running_ns;
-	uint64_t value;		/* each CPU's count, scaled to its time enabled */
-	double share;		/* running_ns / enabled_ns */
-	const char *unit;	/* of value * scale, or NULL */
-	double scale;
-	uint32_t nr_cpus;	/* that value covers */
-	struct missed_cpu *missed;
-	size_t nr_missed;
+	const char *unit;	/* or NULL */
+	const char *scale;	/* one event in that unit, as a decimal number */
+
+	struct coverage coverage;	/* has the value */
+	double amount;		/* the value in that unit, or NAN */
 };
 
 struct counters {
-	const char *missing;	/* why nothing was counted, or NULL */
-	struct counter *counters;
+	struct counter *counters;	/* NULL if none was recorded */
 	size_t nr_counters;
 };
+
+extern const struct layout counter_events_layout;
+extern const struct part counters_part;
 
 /* Never NULL. */
 const struct counters *counters_of(const struct checkup *checkup);

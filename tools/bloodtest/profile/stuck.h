@@ -6,21 +6,17 @@
 #ifndef BLOODTEST_STUCK_H
 #define BLOODTEST_STUCK_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct checkup;
+#include "core/checkup.h"
 
 #define STUCK_MAX_DEPTH		32
 
 struct stuck_thread {
-	uint32_t pid;
-	uint32_t tid;
-	uint64_t process_start_ns;
+	u32 pid;
+	u32 tid;
+	u64 process_start_ns;
 	const char *comm;
 	bool ran;		/* had some CPU time in the window */
-	uint32_t depth;
+	u32 depth;
 	const char *stack[STUCK_MAX_DEPTH];	/* innermost first; "[unknown]" if not known */
 };
 
@@ -33,7 +29,7 @@ struct stuck_group {
 
 struct stuck {
 	const char *missing;	/* why it was not measured, or NULL */
-	uint64_t lost;		/* threads whose stacks did not fit */
+	u64 lost;		/* threads whose stacks did not fit */
 	struct stuck_thread *threads;
 	size_t nr_threads;
 	struct stuck_group *groups;	/* by never_ran, then by size, largest first */

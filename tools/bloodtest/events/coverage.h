@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where and for how long an event was measured, and its count over all those CPUs. */
+#ifndef BLOODTEST_COVERAGE_H
+#define BLOODTEST_COVERAGE_H
+
+#include "core/checkup.h"
+
+struct text;
+
+/* A record of the streams "sampling" and "counters". */
+struct reading {
+	u32 event;
+	u32 cpu;
+	s32 error;
+	u64 value;
+	u64 enabled_ns;
+	u64 running_ns;
+	u64 covered;
+};
+
+extern const struct layout sampling_layout, counters_layout;
+
+struct missed_cpu {
+	u32 cpu;
+	const char *reason;
+};
+
+/* The three sums are NOT_MEASURED if the event was measured nowhere. */
+struct coverage {
+	u64 raw;
+	u64 value;		/* each CPU's count, scaled up to its time enabled */
+	u64 covered;		/* by overflows */
+	u64 enabled_ns;		/* these two are over every CPU on which it opened */
+	u64 running_ns;
+	u32 *cpus;		/* that the sums are over, ascending */
+	size_t nr_cpus;
+	struct missed_cpu *missed;	/* likewise */
+	size_t nr_missed;
+};
+
+void coverage_load(struct checkup *checkup, const struct layout *layout, u32 event,
+		   struct coverage *coverage);
+/* "Not VERB on CPUs 2-3: why.", a line for each reason. */
+void coverage_print(struct text *text, int indent, const char *verb,
+		    const struct coverage *coverage);
+void coverage_json(struct json *json, const struct coverage *coverage);
+
+#endif
