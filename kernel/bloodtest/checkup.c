@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a checkup.
+ *
+ * A front end creates one, starts it, lets time pass and finishes it. All of
+ * that runs in the calling task and is charged to it; there is no timer and no
+ * thread. This file knows neither the front ends nor what the collectors do.
+ *
+ * BloodTest grows from Hui Zhu's RFC of 2017.
+ */
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/timekeeping.h>
+#include <linux/topology.h>
+
+#include "checkup.h"
+
+static const struct bloodtest_collector * const collectors[] = {
+#define COLLECTOR(name, built)	PTR_IF(built, &bloodtest_##name##_collector),
+#include "collectors.h"
+#undef COLLECTOR
+};
+
+/* Guards writes to slots[] and bloodtest_running, which hooks read without it. */
+static DEFINE_SPINLOCK(slots_lock);
+static struct bloodtest_checkup __rcu *slots[BLOODTEST_MAX_CHECKUPS];
+unsigned long bloodtest_running __read_mostly;
+
+#define for_each_collector(checkup, id)					\
+	for (int id = 0; id < BLOODTEST_NR_COLLECTORS; id++)		\
+		if (!(checkup)->state[id]) {} else
+
+/* Call one operation of each collector, up to the first error. */
+#define call_collectors(checkup, op) ({					\
+	int __err = 0;							\
+									\
+	for_each_collector(checkup, __id)				\
+		if (!__err && collectors[__id]->op)			\
+			__err = collectors[__id]->op(checkup, (checkup)->state[__id]); \
+	__err;								\
+})
+
+/* The most that one checkup's buffers may take, in bytes. */
+u64 bloodtest_max_memory(void)
+{
+	return min(BLOODTEST_MAX_MEMORY, (u64)(totalram_pages() / 4) << PAGE_SHIFT);
+}
+
+/* Between the steps of a long job. Returns -EINTR if the caller was killed. */
+int bloodtest_yield(void)
+{
+	cond_resched();
+	return fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+/**
+ * bloodtest_add_stream - give the result another stream, from a prepare()
+ * @checkup: which owns and frees it
+ * @layout: of its records
+ * @cpu: whose records they are, and on whose node they should lie; or -1
+ * @max_records: the most that it may hold
+ * @reserve: records to allocate now, if the limits leave room for them
+ *
+ * Return: the stream's buffer, or an ERR_PTR().
+ */
+struct bloodtest_pages *bloodtest_add_stream(struct bloodtest_checkup *checkup,
+					     const struct bloodtest_layout *layout, int cpu,
+					     u64 max_records, unsigned long reserve)
+{
+	int node = cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu);
+	struct bloodtest_stream *stream;
+	int err;
+
+	stream = kzalloc_node(sizeof(*stream), BLOODTEST_GFP, node);
+	if (!stream)
+		return ERR_PTR(-ENOMEM);
+
+	stream->layout = layout;
+	stream->cpu = cpu;
+	list_add_tail(&stream->node, &checkup->streams);
+	err = bloodtest_pages_init(&stream->pages, layout->size, max_records, node,
+				   &checkup->budget) ?:
+	      bloodtest_pages_reserve(&stream->pages, reserve, BLOODTEST_GFP);
+	return err && err != -ENOSPC ? ERR_PTR(err) : &stream->pages;
+}
+
+/* The buffer of a stream, or NULL if the checkup has none such. */
+struct bloodtest_pages *bloodtest_find_stream(struct bloodtest_checkup *checkup,
+					      const struct bloodtest_layout *layout, int cpu)
+{
+	struct bloodtest_stream *stream;
+
+	list_for_each_entry(stream, &checkup->streams, node)
+		if (stream->layout == layout && stream->cpu == cpu)
+			return &stream->pages;
+	return NULL;
+}
+
+static void free_checkup(struct work_struct *work)
+{
+	struct bloodtest_checkup *checkup = container_of(work, typeof(*checkup), work);
+	struct bloodtest_stream *stream, *next;
+
+	/* Collectors first: an event that is still sampling writes to a stream. */
+	for (int id = BLOODTEST_NR_COLLECTORS - 1; id >= 0; id--) {
+		if (checkup->state[id] && collectors[id]->release)
+			collectors[id]->release(checkup->state[id]);
+		kvfree(checkup->state[id]);
+	}
+	list_for_each_entry_safe(stream, next, &checkup->streams, node) {
+		bloodtest_pages_free(&stream->pages);
+		kfree(stream);
+	}
+	mem_cgroup_put(checkup->budget.memcg);
+	kfree_rcu(checkup, rcu);
+}
+
+/* Drop a reference, if @checkup is not NULL. May sleep. */
+void bloodtest_put(struct bloodtest_checkup *checkup)
+{
+	might_sleep();
+	if (checkup && refcount_dec_and_test(&checkup->refs))
+		free_checkup(&checkup->work);
+}
+
+static int prepare(struct bloodtest_checkup *checkup, int id,
+		   const struct bloodtest_config *config)
+{
+	const struct bloodtest_collector *collector = collectors[id];
+
+	if (!collector)
+		return -EOPNOTSUPP;
+
+	checkup->state[id] = kvzalloc(collector->size, BLOODTEST_GFP);
+	if (!checkup->state[id])
+		return -ENOMEM;
+	return collector->prepare(checkup, checkup->state[id], config);
+}
+
+/**
+ * bloodtest_create - make a checkup that is ready to start
+ * @config: what to measure
+ *
+ * Return: the checkup, for the caller to bloodtest_close(); or an ERR_PTR().
+ */
+struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config)
+{
+	struct bloodtest_checkup *checkup;
+	unsigned int id;
+
+	checkup = kzalloc(sizeof(*checkup), BLOODTEST_GFP);
+	if (!checkup)
+		return ERR_PTR(-ENOMEM);
+
+	refcount_set(&checkup->refs, 1);
+	spin_lock_init(&checkup->lock);
+	INIT_LIST_HEAD(&checkup->streams);
+	INIT_WORK(&checkup->work, free_checkup);
+	checkup->memory_limit = min_not_zero(config->memory_limit, bloodtest_max_memory());
+	atomic_long_set(&checkup->budget.pages_left, checkup->memory_limit >> PAGE_SHIFT);
+	checkup->budget.memcg = get_mem_cgroup_from_current();
+
+	for_each_set_bit(id, &config->collect, BLOODTEST_NR_COLLECTORS) {
+		int err = prepare(checkup, id, config);
+
+		if (err) {
+			bloodtest_put(checkup);
+			return ERR_PTR(err);
+		}
+	}
+	return checkup;
+}
+
+static int attach(struct bloodtest_checkup *checkup)
+{
+	guard(spinlock)(&slots_lock);
+
+	checkup->slot = ffz(bloodtest_running);
+	if (checkup->slot >= BLOODTEST_MAX_CHECKUPS)
+		return -EBUSY;
+
+	checkup->phase = BLOODTEST_RUNNING;
+	checkup->realtime_ns = ktime_get_real_ns();
+	checkup->start_ns = ktime_get_ns();
+	rcu_assign_pointer(slots[checkup->slot], checkup);
+	WRITE_ONCE(bloodtest_running, bloodtest_running | BIT(checkup->slot));
+	return 0;
+}
+
+static void detach(struct bloodtest_checkup *checkup)
+{
+	scoped_guard(spinlock, &slots_lock) {
+		WRITE_ONCE(bloodtest_running, bloodtest_running & ~BIT(checkup->slot));
+		RCU_INIT_POINTER(slots[checkup->slot], NULL);
+	}
+	scoped_guard(spinlock, &checkup->lock)
+		checkup->sealed = true;
+	checkup->phase = BLOODTEST_ABANDONED;
+}
+
+/**
+ * bloodtest_start - begin the window
+ * @checkup: from bloodtest_create()
+ *
+ * Return: 0; -EALREADY; -EBUSY if too many are running, in which case it can be
+ * tried again; or -EINTR.
+ */
+int bloodtest_start(struct bloodtest_checkup *checkup)
+{
+	int err;
+
+	if (checkup->phase != BLOODTEST_CONFIGURED)
+		return -EALREADY;
+
+	err = attach(checkup);
+	if (err)
+		return err;
+
+	err = call_collectors(checkup, start);
+	if (err)
+		detach(checkup);
+	return err;
+}
+
+/**
+ * bloodtest_finish - end the window and complete the result
+ * @checkup: a running checkup
+ *
+ * Return: 0; -ENODATA if it was not started; -EALREADY; or -EINTR.
+ */
+int bloodtest_finish(struct bloodtest_checkup *checkup)
+{
+	int err;
+
+	if (checkup->phase != BLOODTEST_RUNNING)
+		return checkup->phase == BLOODTEST_CONFIGURED ? -ENODATA : -EALREADY;
+
+	checkup->end_ns = ktime_get_ns();
+	/* The hooks stay on, or a task that exits ahead of a walk would be lost. */
+	err = call_collectors(checkup, stop);
+	detach(checkup);
+	if (!err)
+		err = call_collectors(checkup, settle);
+	if (!err)
+		checkup->phase = BLOODTEST_FINISHED;
+	return err;
+}
+
+/**
+ * bloodtest_close - drop the owner's reference, abandoning a window still open
+ * @checkup: in any phase, or NULL
+ */
+void bloodtest_close(struct bloodtest_checkup *checkup)
+{
+	if (checkup && checkup->phase == BLOODTEST_RUNNING)
+		detach(checkup);
+	bloodtest_put(checkup);
+}
+
+static struct bloodtest_checkup *get_slot(unsigned int slot)
+{
+	struct bloodtest_checkup *checkup;
+
+	guard(rcu)();
+	checkup = rcu_dereference(slots[slot]);
+	return checkup && refcount_inc_not_zero(&checkup->refs) ? checkup : NULL;
+}
+
+void __bloodtest_hook(enum bloodtest_hook hook)
+{
+	unsigned long running = READ_ONCE(bloodtest_running);
+	unsigned int slot;
+
+	for_each_set_bit(slot, &running, BLOODTEST_MAX_CHECKUPS) {
+		struct bloodtest_checkup *checkup = get_slot(slot);
+
+		if (!checkup)
+			continue;
+
+		for_each_collector(checkup, id)
+			if (collectors[id]->hook)
+				collectors[id]->hook(checkup, checkup->state[id], hook);
+
+		/* A passer-by does not pay for tearing a checkup down. */
+		if (refcount_dec_and_test(&checkup->refs))
+			queue_work(system_unbound_wq, &checkup->work);
+	}
+}

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Buffers of fixed-size records.
+ *
+ * Pages are never reused: a mapping holds references to them and may outlive
+ * the buffer, and must not see its records change.
+ */
+#include <kunit/static_stub.h>
+#include <kunit/visibility.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+
+#include "pages.h"
+
+/**
+ * bloodtest_pages_init - set up a buffer that has no pages yet
+ * @p: the buffer
+ * @record_size: in bytes, at most a page
+ * @max_records: the most that it may hold, rounded up to whole pages
+ * @node: where its pages should lie, or NUMA_NO_NODE
+ * @budget: that its pages come out of, or NULL
+ *
+ * Return: 0, -EINVAL for a size that makes no sense, or -ERANGE for too many.
+ */
+int bloodtest_pages_init(struct bloodtest_pages *p, size_t record_size, u64 max_records,
+			 int node, struct bloodtest_budget *budget)
+{
+	*p = (struct bloodtest_pages){ .budget = budget, .node = node };
+	xa_init_flags(&p->pages, XA_FLAGS_LOCK_IRQ | XA_FLAGS_ACCOUNT);
+
+	if (!record_size || record_size > PAGE_SIZE || !max_records)
+		return -EINVAL;
+	if (max_records > BLOODTEST_MAX_RECORDS)
+		return -ERANGE;
+
+	p->record_size = record_size;
+	p->per_page = PAGE_SIZE / record_size;
+	p->max_pages = DIV_ROUND_UP_ULL(max_records, p->per_page);
+	return 0;
+}
+
+/**
+ * bloodtest_pages_free - let go of the pages, leaving an empty buffer
+ * @p: the buffer, or zeroed memory
+ */
+void bloodtest_pages_free(struct bloodtest_pages *p)
+{
+	unsigned long index;
+	struct page *page;
+
+	if (!p->nr_pages)
+		return;
+
+	xa_for_each(&p->pages, index, page) {
+		xa_erase_irq(&p->pages, index);
+		put_page(page);
+		cond_resched();
+	}
+	if (p->budget)
+		atomic_long_add(p->nr_pages, &p->budget->pages_left);
+	p->nr_pages = 0;
+	p->left = 0;
+	p->position = 0;
+	p->count = 0;
+}
+
+VISIBLE_IF_KUNIT struct page *bloodtest_alloc_page(int node, gfp_t gfp)
+{
+	KUNIT_STATIC_STUB_REDIRECT(bloodtest_alloc_page, node, gfp);
+	return alloc_pages_node(node, gfp | __GFP_ZERO, 0);
+}
+
+/* Takes over the caller's reference to @page, even when it fails. */
+static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
+{
+	XA_STATE(xas, &p->pages, 0);
+	unsigned long flags;
+
+	do {
+		xas_lock_irqsave(&xas, flags);
+		xas_set(&xas, p->nr_pages);
+		if (p->nr_pages < p->max_pages)
+			xas_store(&xas, page);
+		else
+			xas_set_err(&xas, -ENOSPC);
+		/* Pairs with the acquire in turn_page(). */
+		if (!xas_error(&xas))
+			smp_store_release(&p->nr_pages, p->nr_pages + 1);
+		xas_unlock_irqrestore(&xas, flags);
+	} while (xas_nomem(&xas, gfp));
+
+	if (xas_error(&xas))
+		put_page(page);
+	return xas_error(&xas);
+}
+
+static int grow(struct bloodtest_pages *p, gfp_t gfp)
+{
+	struct bloodtest_budget *budget = p->budget;
+	struct mem_cgroup *old_memcg;
+	struct page *page;
+	int err;
+
+	if (READ_ONCE(p->nr_pages) == p->max_pages)
+		return -ENOSPC;
+	if (budget && atomic_long_dec_if_positive(&budget->pages_left) < 0)
+		return -ENOSPC;
+
+	old_memcg = set_active_memcg(budget ? budget->memcg : NULL);
+	page = bloodtest_alloc_page(p->node, gfp);
+	err = page ? attach_page(p, page, gfp) : -ENOMEM;
+	set_active_memcg(old_memcg);
+
+	if (err && budget)
+		atomic_long_inc(&budget->pages_left);
+	return err;
+}
+
+/**
+ * bloodtest_pages_reserve - grow until there is room for more records
+ * @p: the buffer
+ * @records: how many more
+ * @gfp: BLOODTEST_GFP or BLOODTEST_GFP_NOWAIT
+ *
+ * Context: Whatever @gfp allows; not NMI.
+ * Return: 0, -ENOSPC at a limit, -ENOMEM, or -EINTR if the caller is killed.
+ * The pages that it did get stay.
+ */
+int bloodtest_pages_reserve(struct bloodtest_pages *p, unsigned long records, gfp_t gfp)
+{
+	while (bloodtest_pages_room(p) < records) {
+		int err = grow(p, gfp);
+
+		if (err)
+			return err;
+		if (!gfpflags_allow_blocking(gfp))
+			continue;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+static bool turn_page(struct bloodtest_pages *p)
+{
+	/* Pairs with the release in attach_page(). */
+	unsigned long nr_pages = smp_load_acquire(&p->nr_pages);
+	unsigned long index = (p->position + p->left) / p->per_page;
+
+	if (index == nr_pages) {
+		if (!p->overwrite || !nr_pages)
+			return false;
+		index = 0;
+	}
+	p->next = page_address(xa_load(&p->pages, index));
+	p->left = p->per_page;
+	p->position = index * p->per_page;
+	return true;
+}
+
+/**
+ * bloodtest_pages_append_run - append records that must share a page
+ * @p: the buffer
+ * @records: how many; if they do not fit, the rest of this page stays zero
+ *
+ * Context: Any, including NMI.
+ * Return: the first of the zeroed records, or NULL with one drop counted.
+ */
+void *bloodtest_pages_append_run(struct bloodtest_pages *p, unsigned int records)
+{
+	void *first;
+
+	if (records > p->per_page || (p->left < records && !turn_page(p))) {
+		bloodtest_pages_drop(p);
+		return NULL;
+	}
+
+	first = p->next;
+	p->next += records * p->record_size;
+	p->left -= records;
+	p->position += records;
+	if (p->position > p->count) {
+		p->count = p->position;
+	} else {
+		memset(first, 0, records * p->record_size);
+		p->overwritten += records;
+	}
+	return first;
+}
+
+/**
+ * bloodtest_pages_add - append a record, growing if need be
+ * @p: the buffer
+ * @gfp: as for bloodtest_pages_reserve()
+ *
+ * Return: the zeroed record, or NULL with the drop counted.
+ */
+void *bloodtest_pages_add(struct bloodtest_pages *p, gfp_t gfp)
+{
+	bloodtest_pages_reserve(p, 1, gfp);
+	return bloodtest_pages_append(p);
+}
+
+/**
+ * bloodtest_pages_share - append another buffer's pages without copying them
+ * @p: a full buffer, with no budget, whose records are whole pages
+ * @from: the buffer whose used pages @p takes references to
+ *
+ * Return: 0 or an errno.
+ */
+int bloodtest_pages_share(struct bloodtest_pages *p, struct bloodtest_pages *from)
+{
+	for (unsigned long i = 0; i < bloodtest_pages_used(from); i++) {
+		struct page *page = xa_load(&from->pages, i);
+		int err;
+
+		get_page(page);
+		err = attach_page(p, page, BLOODTEST_GFP);
+		if (err)
+			return err;
+		bloodtest_pages_append(p);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* The record with this index, which must be below the count. */
+void *bloodtest_pages_at(struct bloodtest_pages *p, unsigned long index)
+{
+	return page_address(xa_load(&p->pages, index / p->per_page)) +
+	       index % p->per_page * p->record_size;
+}
+
+/* Find @key among the first @count records, which are sorted by the u32 at @offset. */
+void *bloodtest_pages_search(struct bloodtest_pages *p, unsigned long count, size_t offset,
+			     u32 key)
+{
+	unsigned long low = 0, high = count;
+
+	while (low < high) {
+		unsigned long middle = low + (high - low) / 2;
+		void *record = bloodtest_pages_at(p, middle);
+		u32 found = *(u32 *)(record + offset);
+
+		if (found == key)
+			return record;
+		if (found < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+/* read() for a finished buffer: full pages whole, and no more after the last record. */
+ssize_t bloodtest_pages_read(struct bloodtest_pages *p, char __user *buf, size_t size,
+			     loff_t *pos)
+{
+	loff_t end = (loff_t)(p->count / p->per_page) * PAGE_SIZE +
+		     p->count % p->per_page * p->record_size;
+	size_t done = 0;
+
+	if (*pos < 0)
+		return -EINVAL;
+
+	while (done < size && *pos < end) {
+		void *page = page_address(xa_load(&p->pages, *pos >> PAGE_SHIFT));
+		size_t offset = offset_in_page(*pos);
+		size_t chunk = min_t(loff_t, min(size - done, PAGE_SIZE - offset), end - *pos);
+
+		if (copy_to_user(buf + done, page + offset, chunk))
+			return done ?: -EFAULT;
+		done += chunk;
+		*pos += chunk;
+		if (fatal_signal_pending(current))
+			break;
+		cond_resched();
+	}
+	return done;
+}
+
+/* mmap() for a finished buffer: the pages that hold records, for reading only. */
+int bloodtest_pages_mmap(struct bloodtest_pages *p, struct vm_area_struct *vma)
+{
+	unsigned long used = bloodtest_pages_used(p);
+
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EACCES;
+	if (vma->vm_pgoff > used || vma_pages(vma) > used - vma->vm_pgoff)
+		return -EINVAL;
+
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
+	for (unsigned long i = 0; i < vma_pages(vma); i++) {
+		int err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE,
+					 xa_load(&p->pages, vma->vm_pgoff + i));
+
+		if (err)
+			return err;
+		cond_resched();
+	}
+	return 0;
+}

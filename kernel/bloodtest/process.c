@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who each process is: its name, parent, user, cgroup and memory. What it did
+ * is in the records of its threads.
+ */
+#include <linux/cred.h>
+#include <linux/mm.h>
+
+#include "cgroup.h"
+#include "process.h"
+#include "walk.h"
+
+/* How far to look for a live thread; most of a process's can be exiting. */
+#define MM_OWNER_TRIES	8
+#define PEAK_SLOTS	256
+#define GONE_RESERVE	32
+
+struct process_record {
+	u32 pid;
+	u32 ppid;
+	u32 uid;
+	u32 flags;
+	u32 nr_threads;
+	s32 exit_code;
+	u64 start_ns;
+	u64 parent_start_ns;
+	u64 cgroup_id;
+	u64 rss_bytes;
+	u64 swap_bytes;
+	char comm[TASK_COMM_LEN];
+};
+
+static const struct bloodtest_field process_fields[] = {
+	BLOODTEST_FIELD(struct process_record, u32, pid),
+	BLOODTEST_FIELD(struct process_record, u32, ppid),
+	BLOODTEST_FIELD(struct process_record, u32, uid),
+	BLOODTEST_FIELD(struct process_record, u32, flags),
+	BLOODTEST_FIELD(struct process_record, u32, nr_threads),
+	BLOODTEST_FIELD(struct process_record, s32, exit_code),
+	BLOODTEST_FIELD_NS(struct process_record, start_ns),
+	BLOODTEST_FIELD_NS(struct process_record, parent_start_ns),
+	BLOODTEST_FIELD(struct process_record, u64, cgroup_id),
+	BLOODTEST_FIELD_BYTES(struct process_record, rss_bytes),
+	BLOODTEST_FIELD_BYTES(struct process_record, swap_bytes),
+	BLOODTEST_FIELD_CHARS(struct process_record, comm),
+};
+
+static const struct bloodtest_layout process_layout =
+	BLOODTEST_LAYOUT("processes", struct process_record, process_fields);
+
+/**
+ * struct process_state - the collector
+ * @records:	the stream; only the task that drives the checkup writes to it
+ * @gone:	records of those that exited; under the checkup's lock
+ * @peaks:	carry a process's peak memory from the hook that still sees its mm
+ *		to the one that records it; likewise. signal->maxrss will not do,
+ *		for after a vfork() it has the parent's.
+ */
+struct process_state {
+	struct bloodtest_pages *records;
+	struct bloodtest_pages gone;
+	struct {
+		u32 pid;
+		unsigned long pages;
+	} peaks[PEAK_SLOTS];
+};
+
+/**
+ * bloodtest_lock_mm_owner - find a thread that still has the process's mm
+ * @leader: of the process, which may have exited ahead of the others
+ *
+ * Context: Under RCU.
+ * Return: the thread, for the caller to task_unlock(); or NULL.
+ */
+struct task_struct *bloodtest_lock_mm_owner(struct task_struct *leader)
+{
+	struct task_struct *thread;
+	int tries = MM_OWNER_TRIES;
+
+	for_each_thread(leader, thread) {
+		task_lock(thread);
+		if (thread->mm)
+			return thread;
+		task_unlock(thread);
+		if (!--tries)
+			break;
+	}
+	return NULL;
+}
+
+/* get_mm_rss() leaves out what each CPU has not yet folded in, which can be all. */
+static unsigned long exact_rss(struct mm_struct *mm)
+{
+	return percpu_counter_sum_positive(&mm->rss_stat[MM_FILEPAGES]) +
+	       percpu_counter_sum_positive(&mm->rss_stat[MM_ANONPAGES]) +
+	       percpu_counter_sum_positive(&mm->rss_stat[MM_SHMEMPAGES]);
+}
+
+static void read_memory(struct process_record *record, struct task_struct *leader, bool exact)
+{
+	struct task_struct *owner = bloodtest_lock_mm_owner(leader);
+
+	if (!owner) {
+		if (!(record->flags & BLOODTEST_TASK_ZOMBIE))
+			record->flags |= BLOODTEST_TASK_NO_MEMORY;
+		return;
+	}
+	record->rss_bytes = (u64)(exact ? exact_rss(owner->mm) : get_mm_rss(owner->mm))
+			    << PAGE_SHIFT;
+	record->swap_bytes = (u64)get_mm_counter(owner->mm, MM_SWAPENTS) << PAGE_SHIFT;
+	task_unlock(owner);
+}
+
+/* Under RCU. */
+static __always_inline void describe(struct bloodtest_checkup *checkup,
+				     struct process_record *record, struct task_struct *leader)
+{
+	struct task_struct *parent = rcu_dereference(leader->real_parent);
+
+	record->start_ns = leader->start_time;
+	record->ppid = parent->tgid;
+	record->parent_start_ns = bloodtest_process_start(parent);
+	record->uid = __kuid_val(__task_cred(leader)->uid);
+	record->nr_threads = atomic_read(&leader->signal->live);
+	record->cgroup_id = bloodtest_note_cgroup(checkup, leader);
+	bloodtest_copy_comm(record->comm, leader);
+
+	if (leader->flags & PF_KTHREAD)
+		record->flags |= BLOODTEST_TASK_KERNEL;
+	if (record->start_ns >= checkup->start_ns)
+		record->flags |= BLOODTEST_TASK_BORN;
+	if (!record->nr_threads)
+		record->exit_code = leader->signal->group_exit_code;
+}
+
+void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int processes)
+{
+	struct process_state *state = checkup->state[BLOODTEST_ID_process];
+
+	bloodtest_pages_reserve(state->records, processes, BLOODTEST_GFP);
+}
+
+/**
+ * bloodtest_visit_process - record a process that is there at the end
+ * @checkup: for whom
+ * @leader: its first thread
+ * @pid: higher than at the last call
+ * @active: it is worth a look at every CPU to know its memory exactly
+ *
+ * Context: Under RCU.
+ */
+void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_struct *leader,
+			     u32 pid, bool active)
+{
+	struct process_state *state = checkup->state[BLOODTEST_ID_process];
+	struct process_record *record = bloodtest_pages_append(state->records);
+
+	if (!record)
+		return;
+
+	record->pid = pid;
+	describe(checkup, record, leader);
+	if (!record->nr_threads && leader->exit_state && thread_group_empty(leader))
+		record->flags |= BLOODTEST_TASK_ZOMBIE;
+	if (!(record->flags & BLOODTEST_TASK_KERNEL))
+		read_memory(record, leader, active);
+}
+
+static void note_peak(struct bloodtest_checkup *checkup, struct process_state *state)
+{
+	unsigned int slot = current->tgid % PEAK_SLOTS;
+	unsigned long pages = 0;
+
+	if (current->mm && !(current->flags & PF_KTHREAD))
+		pages = max(get_mm_hiwater_rss(current->mm), exact_rss(current->mm));
+
+	guard(spinlock)(&checkup->lock);
+	state->peaks[slot].pid = current->tgid;
+	state->peaks[slot].pages = pages;
+}
+
+static void note_exit(struct bloodtest_checkup *checkup, struct process_state *state)
+{
+	struct process_record seen = { .pid = current->tgid, .flags = BLOODTEST_TASK_EXITED };
+	unsigned int slot = seen.pid % PEAK_SLOTS;
+	struct process_record *record;
+
+	scoped_guard(rcu)
+		describe(checkup, &seen, READ_ONCE(current->group_leader));
+
+	guard(spinlock)(&checkup->lock);
+	if (checkup->sealed)
+		return;
+
+	if (state->peaks[slot].pid == seen.pid)
+		seen.rss_bytes = (u64)state->peaks[slot].pages << PAGE_SHIFT;
+	else
+		seen.flags |= BLOODTEST_TASK_NO_MEMORY;
+
+	record = bloodtest_pages_add(&state->gone, BLOODTEST_GFP_NOWAIT);
+	if (record)
+		*record = seen;
+}
+
+static void process_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
+{
+	if (hook == BLOODTEST_HOOK_EXIT_MM)
+		note_peak(checkup, data);
+	else if (hook == BLOODTEST_HOOK_PROCESS_EXIT)
+		note_exit(checkup, data);
+}
+
+static int process_settle(struct bloodtest_checkup *checkup, void *data)
+{
+	struct process_state *state = data;
+	unsigned long walked = state->records->count;
+	struct process_record *gone, *record;
+
+	bloodtest_for_each_record(gone, &state->gone) {
+		/* Both saw one that is not reaped yet, or that exited behind the walk. */
+		record = bloodtest_pages_search(state->records, walked,
+						offsetof(typeof(*record), pid), gone->pid);
+		if (record && record->start_ns == gone->start_ns)
+			gone->flags |= record->flags & BLOODTEST_TASK_ZOMBIE;
+		else
+			record = bloodtest_pages_add(state->records, BLOODTEST_GFP);
+		if (record)
+			*record = *gone;
+		if (bloodtest_yield())
+			return -EINTR;
+	}
+	atomic_long_add(atomic_long_read(&state->gone.dropped), &state->records->dropped);
+	bloodtest_pages_free(&state->gone);
+	return 0;
+}
+
+static int process_prepare(struct bloodtest_checkup *checkup, void *data,
+			   const struct bloodtest_config *config)
+{
+	struct process_state *state = data;
+
+	state->records = bloodtest_add_stream(checkup, &process_layout, -1,
+					      BLOODTEST_MAX_RECORDS, 0);
+	if (IS_ERR(state->records))
+		return PTR_ERR(state->records);
+
+	return bloodtest_pages_init(&state->gone, process_layout.size,
+				    bloodtest_share(checkup, 14, process_layout.size),
+				    NUMA_NO_NODE, &checkup->budget) ?:
+	       bloodtest_pages_reserve(&state->gone, GONE_RESERVE, BLOODTEST_GFP);
+}
+
+static void process_release(void *data)
+{
+	struct process_state *state = data;
+
+	bloodtest_pages_free(&state->gone);
+}
+
+const struct bloodtest_collector bloodtest_process_collector = {
+	.size		= sizeof(struct process_state),
+	.prepare	= process_prepare,
+	.hook		= process_hook,
+	.settle		= process_settle,
+	.release	= process_release,
+};

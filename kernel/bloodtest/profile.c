@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Call stacks, sampled on every CPU. */
+#include <linux/modules_update.h>
+#include <asm/irq_regs.h>
+
+#include "cgroup.h"
+#include "counters.h"
+#include "event.h"
+#include "profile.h"
+#include "symbols.h"
+#include "walk.h"
+
+/* Makes a sample 1 KiB. */
+#define MAX_FRAMES	118
+#define SAMPLE_RESERVE	32
+
+struct sample_record {
+	u64 time_ns;
+	u64 period;
+	u64 process_start_ns;
+	u64 exec_id;
+	u64 cgroup_id;
+	u64 modules_version;
+	u32 pid;
+	u32 tid;
+	u32 flags;
+	u16 nr_kernel;
+	u16 nr_user;
+	char comm[TASK_COMM_LEN];
+	u64 frames[MAX_FRAMES];
+};
+
+static const struct bloodtest_field sample_fields[] = {
+	BLOODTEST_FIELD_NS(struct sample_record, time_ns),
+	BLOODTEST_FIELD(struct sample_record, u64, period),
+	BLOODTEST_FIELD_NS(struct sample_record, process_start_ns),
+	BLOODTEST_FIELD(struct sample_record, u64, exec_id),
+	BLOODTEST_FIELD(struct sample_record, u64, cgroup_id),
+	BLOODTEST_FIELD(struct sample_record, u64, modules_version),
+	BLOODTEST_FIELD(struct sample_record, u32, pid),
+	BLOODTEST_FIELD(struct sample_record, u32, tid),
+	BLOODTEST_FIELD(struct sample_record, u32, flags),
+	BLOODTEST_FIELD(struct sample_record, u16, nr_kernel),
+	BLOODTEST_FIELD(struct sample_record, u16, nr_user),
+	BLOODTEST_FIELD_CHARS(struct sample_record, comm),
+	BLOODTEST_FIELD_ARRAY(struct sample_record, u64, frames),
+};
+
+static const struct bloodtest_layout sample_layout =
+	BLOODTEST_LAYOUT("samples", struct sample_record, sample_fields);
+
+struct sampling_record {
+	struct bloodtest_count count;
+	u64 covered;
+	u64 idle;
+	u64 filtered;
+};
+
+static const struct bloodtest_field sampling_fields[] = {
+	BLOODTEST_COUNT_FIELDS,
+	BLOODTEST_FIELD(struct sampling_record, u64, covered),
+	BLOODTEST_FIELD(struct sampling_record, u64, idle),
+	BLOODTEST_FIELD(struct sampling_record, u64, filtered),
+};
+
+static const struct bloodtest_layout sampling_layout =
+	BLOODTEST_LAYOUT("sampling", struct sampling_record, sampling_fields);
+
+struct profile_state {
+	struct bloodtest_sampler sampler;	/* must come first */
+	struct bloodtest_pages *sampling;
+	struct cgroup *cgroup;
+	DECLARE_BITMAP(sampled, BLOODTEST_SAMPLED_BITS);
+};
+
+const unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup)
+{
+	struct profile_state *state = checkup->state[BLOODTEST_ID_profile];
+
+	return state->sampled;
+}
+
+/* Was the sampled code serving an interrupt, other than the one that sampled it? */
+static bool in_other_interrupt(struct pt_regs *regs)
+{
+	unsigned long own = in_nmi() || regs == get_irq_regs() ? HARDIRQ_OFFSET : 0;
+
+	return in_serving_softirq() || hardirq_count() > own;
+}
+
+static void copy_stack(struct sample_record *record, struct perf_event *event,
+		       struct pt_regs *regs)
+{
+	/* It is per-CPU scratch, good only until the next sample. */
+	struct perf_callchain_entry *chain = perf_callchain(event, regs);
+	unsigned int nr = 0;
+	bool user = false;
+
+	for (unsigned int i = 0; i < chain->nr && nr < MAX_FRAMES; i++) {
+		if (chain->ip[i] >= PERF_CONTEXT_MAX) {
+			user |= chain->ip[i] == PERF_CONTEXT_USER;
+			/* In exec, the registers and the mm can be of different images. */
+			if (user && current->in_execve)
+				break;
+			continue;
+		}
+		record->frames[nr++] = chain->ip[i];
+		if (user)
+			record->nr_user++;
+	}
+	record->nr_kernel = nr - record->nr_user;
+	if (nr >= event->attr.sample_max_stack)
+		record->flags |= BLOODTEST_SAMPLE_CUT;
+}
+
+static void take(struct bloodtest_sampler_cpu *cpu, u64 now, u64 period, struct pt_regs *regs)
+{
+	struct profile_state *state = container_of(cpu->sampler, typeof(*state), sampler);
+	bool interrupt = in_other_interrupt(regs);
+	struct sample_record *record;
+
+	if (is_idle_task(current) && !interrupt) {
+		cpu->idle++;
+		return;
+	}
+
+	/* A CPU on its way into idle, or out of it, has no RCU to find a cgroup with. */
+	if (!rcu_is_watching()) {
+		bloodtest_pages_drop(cpu->samples);
+		return;
+	}
+	guard(rcu)();
+	if (state->cgroup && !task_under_cgroup_hierarchy(current, state->cgroup)) {
+		cpu->filtered++;
+		return;
+	}
+
+	record = bloodtest_pages_append(cpu->samples);
+	if (!record)
+		return;
+
+	record->time_ns = now;
+	record->period = period;
+	record->pid = current->tgid;
+	record->tid = current->pid;
+	record->process_start_ns = bloodtest_current_leader()->start_time;
+	record->exec_id = current->self_exec_id;
+	record->cgroup_id = bloodtest_cgroup_id(current);
+	record->modules_version = modules_update_version();
+	record->flags = (user_mode(regs) ? BLOODTEST_SAMPLE_USER : 0) |
+			(interrupt ? BLOODTEST_SAMPLE_INTERRUPT : 0);
+	bloodtest_copy_comm(record->comm, current);
+	copy_stack(record, cpu->event, regs);
+
+	if (record->nr_user && !test_bit(record->pid % BLOODTEST_SAMPLED_BITS, state->sampled))
+		set_bit(record->pid % BLOODTEST_SAMPLED_BITS, state->sampled);
+}
+
+static int profile_prepare(struct bloodtest_checkup *checkup, void *data,
+			   const struct bloodtest_config *config)
+{
+	unsigned int cpus = cpumask_weight_and(config->sample->cpus, cpu_online_mask) ?: 1;
+	struct profile_state *state = data;
+
+	if (config->cgroup)
+		state->cgroup = bloodtest_cgroup_get(config->cgroup);
+
+	state->sampling = bloodtest_add_stream(checkup, &sampling_layout, -1, nr_cpu_ids,
+					       nr_cpu_ids);
+	if (IS_ERR(state->sampling))
+		return PTR_ERR(state->sampling);
+
+	state->sampler.layout = &sample_layout;
+	state->sampler.take = take;
+	state->sampler.max_records = bloodtest_share(checkup, 4 * cpus, sample_layout.size);
+	state->sampler.reserve = SAMPLE_RESERVE;
+	state->sampler.max_stack = MAX_FRAMES;
+	return bloodtest_sampler_open(checkup, &state->sampler, config);
+}
+
+static int name_kernel_frames(struct bloodtest_checkup *checkup, struct bloodtest_pages *samples)
+{
+	struct sample_record *record;
+
+	bloodtest_for_each_record(record, samples) {
+		for (unsigned int i = 0; i < record->nr_kernel; i++)
+			record->frames[i] = bloodtest_symbol(checkup, record->frames[i] - !!i,
+							     record->time_ns,
+							     record->modules_version);
+		if (bloodtest_yield())
+			return -EINTR;
+	}
+	return 0;
+}
+
+static int profile_settle(struct bloodtest_checkup *checkup, void *data)
+{
+	struct profile_state *state = data;
+	struct bloodtest_stream *stream;
+	int nr;
+
+	for_each_possible_cpu(nr) {
+		struct bloodtest_sampler_cpu *cpu = &state->sampler.cpus[nr];
+		struct sampling_record *record;
+
+		record = cpu->event ? bloodtest_pages_append(state->sampling) : NULL;
+		if (!record)
+			continue;
+
+		bloodtest_read_count(&record->count, nr, cpu->event);
+		record->covered = cpu->covered;
+		record->idle = cpu->idle;
+		record->filtered = cpu->filtered;
+	}
+	bloodtest_sampler_close(state);
+
+	list_for_each_entry(stream, &checkup->streams, node)
+		if (stream->layout == &sample_layout && name_kernel_frames(checkup, &stream->pages))
+			return -EINTR;
+	return 0;
+}
+
+static void profile_release(void *data)
+{
+	struct profile_state *state = data;
+
+	bloodtest_sampler_close(state);
+	if (state->cgroup)
+		cgroup_put(state->cgroup);
+}
+
+const struct bloodtest_collector bloodtest_profile_collector = {
+	.size		= sizeof(struct profile_state),
+	.prepare	= profile_prepare,
+	.start		= bloodtest_sampler_start,
+	.stop		= bloodtest_sampler_stop,
+	.settle		= profile_settle,
+	.release	= profile_release,
+};

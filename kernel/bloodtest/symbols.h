@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _BLOODTEST_SYMBOLS_H
+#define _BLOODTEST_SYMBOLS_H
+
+#include "checkup.h"
+
+u32 bloodtest_symbol(struct bloodtest_checkup *checkup, unsigned long address, u64 seen_ns,
+		     unsigned long modules_version);
+
+#endif /* _BLOODTEST_SYMBOLS_H */

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each process's totals since it began, as /proc would give them: at the start
+ * of the window, at its end, and when the process exits in between.
+ */
+#include <linux/sched/cputime.h>
+#include <linux/seq_file.h>
+#include <linux/task_io_accounting_ops.h>
+
+#include "task.h"
+#include "walk.h"
+
+static const struct bloodtest_field task_fields[] = {
+	BLOODTEST_FIELD(struct bloodtest_task_record, u8, status),
+	BLOODTEST_FIELD(struct bloodtest_task_record, pid_t, pid),
+	BLOODTEST_FIELD_CHARS(struct bloodtest_task_record, comm),
+	BLOODTEST_FIELD_NS(struct bloodtest_task_record, utime),
+	BLOODTEST_FIELD_NS(struct bloodtest_task_record, stime),
+	BLOODTEST_TASK_IO_FIELDS
+};
+
+/* The fields from here on are all u64, and go on a line of their own as text. */
+#define FIRST_IO_FIELD	5
+
+const struct bloodtest_layout bloodtest_task_layout =
+	BLOODTEST_LAYOUT("tasks", struct bloodtest_task_record, task_fields);
+
+struct task_state {
+	struct bloodtest_checkup *checkup;
+	struct bloodtest_pages *records;	/* under the checkup's lock */
+	u8 walk_status;
+};
+
+void bloodtest_show_task(struct seq_file *m, const struct bloodtest_task_record *record)
+{
+	seq_puts(m, "comm:");
+	bloodtest_show_name(m, record->comm, sizeof(record->comm));
+	seq_printf(m, " pid:%d\nstatus:PROCESS_%s\nutime:%llu stime:%llu\n", record->pid,
+		   record->status == BLOODTEST_PROCESS_INSERT ? "INSERT" :
+		   record->status == BLOODTEST_PROCESS_PULLOUT ? "PULLOUT" : "EXIT",
+		   record->utime, record->stime);
+
+	for (unsigned int i = FIRST_IO_FIELD; i < ARRAY_SIZE(task_fields); i++)
+		seq_printf(m, "%s:%llu%c", task_fields[i].name,
+			   *(const u64 *)((const void *)record + task_fields[i].offset),
+			   i + 1 < ARRAY_SIZE(task_fields) ? ' ' : '\n');
+	seq_putc(m, '\n');
+}
+
+/* stats_lock keeps a thread that is folded into the totals from counting twice. */
+static void sum_io(struct task_struct *task, struct task_io_accounting *io)
+{
+	struct signal_struct *signal = task->signal;
+	struct task_struct *thread;
+	unsigned long flags;
+	int seq, next_seq = 0;
+
+	/* First without the lock; if that was disturbed, with it. */
+	do {
+		seq = next_seq;
+		flags = read_seqbegin_or_lock_irqsave(&signal->stats_lock, &seq);
+		*io = signal->ioac;
+		__for_each_thread(signal, thread)
+			task_io_accounting_add(io, &thread->ioac);
+		next_seq = 1;
+	} while (need_seqretry(&signal->stats_lock, seq));
+	done_seqretry_irqrestore(&signal->stats_lock, seq, flags);
+}
+
+/* Under RCU. */
+static void record_process(struct task_state *state, struct task_struct *task, u8 status)
+{
+	struct bloodtest_task_record *record;
+	struct task_io_accounting io;
+	u64 utime, stime;
+
+	thread_group_cputime_adjusted(task, &utime, &stime);
+	sum_io(task, &io);
+
+	guard(spinlock)(&state->checkup->lock);
+	if (state->checkup->sealed)
+		return;
+
+	record = bloodtest_pages_append(state->records);
+	if (!record)
+		return;
+
+	record->status = status;
+	record->pid = task->tgid;
+	bloodtest_copy_comm(record->comm, READ_ONCE(task->group_leader));
+	record->utime = utime;
+	record->stime = stime;
+	bloodtest_task_set_io(record, &io);
+}
+
+static void visit(struct task_struct *task, u32 tid, void *data)
+{
+	struct task_state *state = data;
+
+	if (tid == task->tgid && atomic_read(&task->signal->live))
+		record_process(state, task, state->walk_status);
+}
+
+static int walk_processes(struct task_state *state, u8 status)
+{
+	state->walk_status = status;
+	/* One at a time: each visit loops over all of a process's threads. */
+	return bloodtest_walk(1, NULL, visit, state);
+}
+
+static int task_prepare(struct bloodtest_checkup *checkup, void *data,
+			const struct bloodtest_config *config)
+{
+	struct task_state *state = data;
+
+	state->checkup = checkup;
+	state->records = bloodtest_add_stream(checkup, &bloodtest_task_layout, -1,
+					      config->task_records, config->task_records);
+	return PTR_ERR_OR_ZERO(state->records);
+}
+
+static int task_start(struct bloodtest_checkup *checkup, void *data)
+{
+	return walk_processes(data, BLOODTEST_PROCESS_INSERT);
+}
+
+static void task_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
+{
+	if (hook != BLOODTEST_HOOK_PROCESS_EXIT)
+		return;
+
+	guard(rcu)();
+	record_process(data, current, BLOODTEST_PROCESS_EXIT);
+}
+
+static int task_stop(struct bloodtest_checkup *checkup, void *data)
+{
+	return walk_processes(data, BLOODTEST_PROCESS_PULLOUT);
+}
+
+const struct bloodtest_collector bloodtest_task_collector = {
+	.size		= sizeof(struct task_state),
+	.prepare	= task_prepare,
+	.start		= task_start,
+	.hook		= task_hook,
+	.stop		= task_stop,
+};

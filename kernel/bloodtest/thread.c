@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What every thread did in the window.
+ *
+ * The scheduler already charges each nanosecond on a CPU to some thread. All
+ * that user space lacks is a last look at the threads that are gone before it
+ * comes round. So read every thread's own totals at the start, again at the end,
+ * and once more as it exits; books.c turns those into figures for the window.
+ *
+ * Only a thread's own counters are read, never a process's: those take in dead
+ * threads and reaped children at moments that have nothing to do with when the
+ * work was done. So each nanosecond is counted once, and the sum over all threads
+ * can be held against the time that the CPUs were busy. What is missing from it
+ * is the idle task's own work, and the few microseconds of each exit that come
+ * after the hook.
+ */
+#include <linux/kthread.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/cputime.h>
+#include <linux/timekeeping.h>
+
+#include "books.h"
+#include "cgroup.h"
+#include "process.h"
+#include "strings.h"
+#include "thread.h"
+#include "walk.h"
+
+/* Threads to an RCU section: some microseconds, or tens if all are runnable. */
+#define BATCH	32
+
+struct walks_record {
+	u64 start_walk_ns;
+	u64 end_walk_ns;
+	u64 nr_threads;
+	u64 no_baseline;
+};
+
+static const struct bloodtest_field walks_fields[] = {
+	BLOODTEST_FIELD_NS(struct walks_record, start_walk_ns),
+	BLOODTEST_FIELD_NS(struct walks_record, end_walk_ns),
+	BLOODTEST_FIELD(struct walks_record, u64, nr_threads),
+	BLOODTEST_FIELD(struct walks_record, u64, no_baseline),
+};
+
+static const struct bloodtest_layout walks_layout =
+	BLOODTEST_LAYOUT("walks", struct walks_record, walks_fields);
+
+struct thread_state {
+	struct bloodtest_checkup *checkup;
+	struct bloodtest_books books;
+	struct walks_record *walks;
+	/* The last walk moves through the baselines in step with the tids. */
+	struct bloodtest_cursor cursor;
+	const struct bloodtest_reading *baseline;
+};
+
+/*
+ * run_delay grows only when a wait ends, so a thread that starves for the whole
+ * window would show none. The runqueue's lock keeps the two parts consistent.
+ */
+static int read_wait(struct task_struct *task, void *wait)
+{
+	u64 since = task->sched_info.last_queued;
+	s64 so_far = 0;
+
+	if (since && task_is_running(task) && !task_curr(task))
+		so_far = cpu_clock(task_cpu(task)) - since;
+	*(u64 *)wait = task->sched_info.run_delay + max(so_far, 0LL);
+	return 0;
+}
+
+/* Into zeroed memory. */
+static __always_inline void read_thread(struct bloodtest_reading *reading,
+					struct task_struct *task, u32 tid)
+{
+	u64 *figures = reading->figures;
+
+	reading->task = task;
+	reading->start_ns = task->start_time;
+	reading->tid = tid;
+	reading->exec_id = READ_ONCE(task->self_exec_id);
+
+	/* Not sum_exec_runtime, which is up to a tick behind for one that runs. */
+	figures[BLOODTEST_CPU_NS] = task_sched_runtime(task);
+	task_cputime(task, &figures[BLOODTEST_USER_NS], &figures[BLOODTEST_SYSTEM_NS]);
+	if (task != current && READ_ONCE(task->on_rq))
+		task_call_func(task, read_wait, &figures[BLOODTEST_WAIT_NS]);
+	else
+		figures[BLOODTEST_WAIT_NS] = task->sched_info.run_delay;
+	figures[BLOODTEST_VOLUNTARY_SWITCHES] = task->nvcsw;
+	figures[BLOODTEST_INVOLUNTARY_SWITCHES] = task->nivcsw;
+	figures[BLOODTEST_MINOR_FAULTS] = task->min_flt;
+	figures[BLOODTEST_MAJOR_FAULTS] = task->maj_flt;
+	bloodtest_read_io(figures, task);
+}
+
+/* Into zeroed memory, under RCU. */
+static void sight(struct bloodtest_checkup *checkup, struct bloodtest_sighting *sighting,
+		  struct task_struct *task, u32 tid, enum bloodtest_occasion occasion)
+{
+	read_thread(&sighting->reading, task, tid);
+	sighting->occasion = occasion;
+	sighting->pid = task->tgid;
+	sighting->process_start_ns = bloodtest_process_start(task);
+	sighting->cgroup_id = bloodtest_note_cgroup(checkup, task);
+	sighting->cpu = task_cpu(task);
+	sighting->state = task_state_to_char(task);
+	bloodtest_copy_comm(sighting->comm, task);
+
+	if (task->flags & PF_KTHREAD)
+		sighting->flags |= BLOODTEST_TASK_KERNEL;
+	if (!(task->flags & PF_FORKNOEXEC) || occasion == BLOODTEST_AT_EXEC)
+		sighting->flags |= BLOODTEST_TASK_EXECED;
+	if (READ_ONCE(task->exit_state) == EXIT_ZOMBIE)
+		sighting->flags |= BLOODTEST_TASK_ZOMBIE;
+	if (occasion == BLOODTEST_AT_EXIT) {
+		sighting->flags |= BLOODTEST_TASK_EXITED;
+		sighting->state = 'X';
+		sighting->exit_code = task->exit_code;
+	}
+}
+
+/* Under RCU. */
+static noinline void log_sighting(struct thread_state *state, struct task_struct *task, u32 tid,
+				  enum bloodtest_occasion occasion)
+{
+	struct bloodtest_sighting seen = {}, *entry;
+
+	sight(state->checkup, &seen, task, tid, occasion);
+
+	guard(spinlock)(&state->checkup->lock);
+	if (state->checkup->sealed)
+		return;
+
+	entry = bloodtest_pages_add(&state->books.log, BLOODTEST_GFP_NOWAIT);
+	if (entry)
+		*entry = seen;
+}
+
+static void thread_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
+{
+	guard(rcu)();
+
+	if (hook == BLOODTEST_HOOK_THREAD_EXIT || hook == BLOODTEST_HOOK_PROCESS_EXIT)
+		log_sighting(data, current, current->pid, BLOODTEST_AT_EXIT);
+	else if (hook == BLOODTEST_HOOK_EXEC && !thread_group_leader(current))
+		log_sighting(data, current, current->pid, BLOODTEST_AT_EXEC);
+}
+
+static void reserve_at_start(void *data)
+{
+	struct thread_state *state = data;
+
+	bloodtest_pages_reserve(&state->books.baselines, BATCH, BLOODTEST_GFP);
+}
+
+static __always_inline void visit_at_start(struct task_struct *task, u32 tid, void *data)
+{
+	struct thread_state *state = data;
+	struct bloodtest_reading *baseline;
+
+	if (task->start_time >= state->books.start_ns)
+		return;
+
+	baseline = bloodtest_pages_append(&state->books.baselines);
+	if (baseline)
+		read_thread(baseline, task, tid);
+
+	/* It can have passed the hook long ago, and be waiting for its siblings to die. */
+	if (unlikely(READ_ONCE(task->signal->group_exec_task) == task) && tid != task->tgid)
+		log_sighting(state, task, tid, BLOODTEST_IN_EXEC);
+}
+
+static int thread_start(struct bloodtest_checkup *checkup, void *data)
+{
+	struct thread_state *state = data;
+	u64 began = ktime_get_ns();
+	int err;
+
+	state->books.start_ns = checkup->start_ns;
+	err = bloodtest_walk(BATCH, reserve_at_start, visit_at_start, state);
+	state->walks->start_walk_ns = ktime_get_ns() - began;
+	return err;
+}
+
+static void reserve_at_end(void *data)
+{
+	struct thread_state *state = data;
+
+	bloodtest_pages_reserve(&state->books.ends, BATCH, BLOODTEST_GFP);
+	bloodtest_reserve_processes(state->checkup, BATCH);
+	bloodtest_reserve_cgroups(state->checkup, BATCH);
+}
+
+/* True of most threads on any machine, and then there is nothing to write down. */
+static __always_inline bool slept_through(struct thread_state *state, struct task_struct *task,
+					  u32 tid)
+{
+	const struct bloodtest_reading *baseline = state->baseline;
+
+	while (baseline && baseline->tid < tid)
+		baseline = bloodtest_cursor_next(&state->cursor);
+	state->baseline = baseline;
+
+	return baseline && baseline->task == task && baseline->start_ns == task->start_time &&
+	       baseline->figures[BLOODTEST_CPU_NS] == READ_ONCE(task->se.sum_exec_runtime) &&
+	       !READ_ONCE(task->on_rq) &&
+	       (READ_ONCE(task->__state) & TASK_IDLE) != TASK_UNINTERRUPTIBLE;
+}
+
+static __always_inline void visit_at_end(struct task_struct *task, u32 tid, void *data)
+{
+	struct thread_state *state = data;
+	bool active = !slept_through(state, task, tid);
+
+	state->walks->nr_threads++;
+	if (active) {
+		struct bloodtest_sighting *end = bloodtest_pages_append(&state->books.ends);
+
+		if (end)
+			sight(state->checkup, end, task, tid, BLOODTEST_AT_END);
+	}
+	if (tid == task->tgid)
+		bloodtest_visit_process(state->checkup, task, tid, active);
+}
+
+static int thread_stop(struct bloodtest_checkup *checkup, void *data)
+{
+	struct thread_state *state = data;
+	u64 began = ktime_get_ns();
+	int err;
+
+	state->cursor = BLOODTEST_CURSOR(&state->books.baselines);
+	state->baseline = bloodtest_cursor_next(&state->cursor);
+	err = bloodtest_walk(BATCH, reserve_at_end, visit_at_end, state);
+	state->walks->end_walk_ns = ktime_get_ns() - began;
+	return err;
+}
+
+/**
+ * bloodtest_get_thread - the task behind a record, if it is still there
+ * @record: from the stream of threads
+ *
+ * Return: the task, for the caller to put_task_struct(); or NULL.
+ */
+struct task_struct *bloodtest_get_thread(const struct bloodtest_thread_record *record)
+{
+	struct task_struct *task;
+
+	if (record->flags & BLOODTEST_TASK_EXITED)
+		return NULL;
+
+	guard(rcu)();
+	task = find_task_by_pid_ns(record->tid, &init_pid_ns);
+	return task && task->start_time == record->start_ns ? get_task_struct(task) : NULL;
+}
+
+/* This can sleep, so it is left until the end, and done only for those that ran. */
+static void name_kernel_thread(struct bloodtest_checkup *checkup,
+			       struct bloodtest_thread_record *record)
+{
+	struct task_struct *task = bloodtest_get_thread(record);
+	char name[64];
+
+	if (!task)
+		return;
+
+	if (task->flags & PF_WQ_WORKER)
+		wq_worker_comm(name, sizeof(name), task);
+	else if (task->flags & PF_KTHREAD)
+		get_kthread_comm(name, sizeof(name), task);
+	else
+		name[0] = '\0';
+	put_task_struct(task);
+	record->name = bloodtest_add_string(checkup, name, BLOODTEST_GFP);
+}
+
+static int thread_settle(struct bloodtest_checkup *checkup, void *data)
+{
+	struct bloodtest_thread_record *record;
+	struct thread_state *state = data;
+	int err;
+
+	err = bloodtest_books_settle(&state->books);
+	if (err)
+		return err;
+
+	bloodtest_books_free(&state->books);
+	state->walks->no_baseline = state->books.no_baseline;
+	bloodtest_for_each_record(record, state->books.records) {
+		if (record->flags & BLOODTEST_TASK_KERNEL)
+			name_kernel_thread(checkup, record);
+		cond_resched();
+	}
+	return 0;
+}
+
+static int thread_prepare(struct bloodtest_checkup *checkup, void *data,
+			  const struct bloodtest_config *config)
+{
+	struct thread_state *state = data;
+	struct bloodtest_pages *walks;
+
+	if (IS_ENABLED(CONFIG_TASK_IO_ACCOUNTING))
+		checkup->flags |= BLOODTEST_HAS_IO_BYTES;
+	if (IS_ENABLED(CONFIG_TASK_XACCT))
+		checkup->flags |= BLOODTEST_HAS_IO_CHARS;
+
+	walks = bloodtest_add_stream(checkup, &walks_layout, -1, 1, 1);
+	if (IS_ERR(walks))
+		return PTR_ERR(walks);
+
+	state->checkup = checkup;
+	state->walks = bloodtest_pages_append(walks);
+	return state->walks ? bloodtest_books_open(&state->books, checkup) : -ENOMEM;
+}
+
+static void thread_release(void *data)
+{
+	struct thread_state *state = data;
+
+	bloodtest_books_free(&state->books);
+}
+
+const struct bloodtest_collector bloodtest_thread_collector = {
+	.size		= sizeof(struct thread_state),
+	.prepare	= thread_prepare,
+	.start		= thread_start,
+	.hook		= thread_hook,
+	.stop		= thread_stop,
+	.settle		= thread_settle,
+	.release	= thread_release,
+};
