@@ -9,8 +9,9 @@ TEST_PROGS := $(wildcard *_test.sh)
 TEST_FILES := $(filter-out $(TEST_PROGS),$(wildcard *.sh))
 LOCAL_HDRS := $(wildcard *.h)
 
-# The harness has unused parameters, and compares signed with unsigned.
-CFLAGS += -O2 -g -Wall -Wno-unused-parameter -Wno-sign-compare $(KHDR_INCLUDES)
+CFLAGS += -O2 -g -Wall $(KHDR_INCLUDES)
+# The harness has unused parameters, compares signed with unsigned, and longjmps.
+CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-clobbered
 # The profile's tests need the workloads' stacks.
 CFLAGS += -fno-omit-frame-pointer
 LDLIBS += -pthread -lm

@@ -32,11 +32,17 @@ static unsigned int burn_ms;
 module_param(burn_ms, uint, 0644);
 MODULE_PARM_DESC(burn_ms, "The CPU time that a close takes, at least");
 
+static bool iowait;
+module_param(iowait, bool, 0444);
+MODULE_PARM_DESC(iowait, "The wait counts as one for I/O");
+
 static int gate_release(struct inode *inode, struct file *file)
 {
 	u64 until;
 
+	current->in_iowait = iowait;
 	wait_event_timeout(gate_queue, !READ_ONCE(shut), 60 * HZ);
+	current->in_iowait = 0;
 	if (!burn_ms)
 		return 0;
 

@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What happens in the middle of a walk, on a clock that the host cannot disturb.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+selftests --icount -- device_walk_test debugfs_latency_test

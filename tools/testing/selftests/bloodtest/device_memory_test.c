@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How much memory a checkup takes, from whom, and what happens when there is no more. */
+#include "device.h"
+
+#define OWNER	SANDBOX "/owner"
+#define OTHER	SANDBOX "/other"
+
+/* A cgroup's charges are batched for each CPU. */
+#define SLACK	(sysconf(_SC_NPROCESSORS_ONLN) * 64LL * getpagesize())
+
+static int start_limited(long long bytes)
+{
+	struct bloodtest_start request = accounting();
+
+	request.memory_limit = bytes;
+	return start_with(request);
+}
+
+/* Moves the test to a cgroup whose memory is counted. */
+static void become_owner(void)
+{
+	if (!strstr(read_file(CGROUP_ROOT "/cgroup.subtree_control"), "memory")) {
+		write_file(CGROUP_ROOT "/cgroup.subtree_control", "+memory");
+		write_after_test(CGROUP_ROOT "/cgroup.subtree_control", "-memory");
+	}
+	write_file(SANDBOX "/cgroup.subtree_control", "+memory");
+	must(mkdir(OWNER, 0755));
+	must(mkdir(OTHER, 0755));
+	join_cgroup(OWNER);
+}
+
+/* Leaves out the test's own heap. */
+static long long charged_to(const char *cgroup)
+{
+	char *stat = text("%s/memory.stat", cgroup);
+
+	return read_number(text("%s/memory.current", cgroup)) - read_key(stat, "anon ") -
+	       read_key(stat, "file ");
+}
+
+/* A process in another cgroup, which makes that many exits and then exits. */
+struct exits {
+	pid_t pid;
+	int *go;
+};
+
+static struct exits prepare_exits(const char *cgroup, int count, int flags)
+{
+	struct exits exits = { .go = new_cue() };
+	int *resting = new_cue();
+
+	exits.pid = spawn("exits");
+	if (!exits.pid) {
+		join_cgroup(cgroup);
+		rest(resting, exits.go);
+		run_light_tasks(count, flags);
+		_exit(0);
+	}
+	await_rest(resting);
+	return exits;
+}
+
+static void run_exits(struct exits exits)
+{
+	give(exits.go, 1);
+	if (reap(exits.pid))
+		die("the exits failed");
+}
+
+TEST_F(bloodtest, exiting_task_is_not_charged)
+{
+	long long before, record_size;
+	struct bloodtest_header *result;
+	struct exits exits;
+	int fd;
+
+	become_owner();
+	exits = prepare_exits(OTHER, 10000, LIGHT_THREAD);
+	record_size = stream_of(finish(start()), "threads")->record_size;
+	before = charged_to(OWNER);
+	fd = start();
+	run_exits(exits);
+
+	ASSERT_LT(2 * SLACK, 10000 * record_size);
+	EXPECT_WITHIN(10000 * record_size - SLACK, charged_to(OWNER) - before, 16 * MIB);
+	/* What the threads themselves took is freed a little later. */
+	wait_until(charged_to(OTHER) < SLACK + 128 * KIB);
+	result = finish(fd);
+	EXPECT_EQ(10001, count_where(result, "threads", "pid", exits.pid));
+}
+
+/* Whatever @inner has and @result lacks is counted, and nothing that @outer lacks too. */
+static void expect_drops(struct __test_metadata *_metadata, struct bloodtest_header *inner,
+			 struct bloodtest_header *result, struct bloodtest_header *outer,
+			 const char *name)
+{
+	struct bloodtest_stream_desc *stream = stream_of(result, name);
+
+	EXPECT_EQ(0, stream_of(outer, name)->lost);
+	EXPECT_EQ(BLOODTEST_STREAM_TRUNCATED, stream->flags);
+	EXPECT_LT(0, stream->count);
+	EXPECT_LT(0, stream->lost);
+	EXPECT_WITHIN(stream_of(inner, name)->count, stream->count + stream->lost,
+		      stream_of(outer, name)->count);
+}
+
+TEST_F(bloodtest, no_drop_goes_uncounted)
+{
+	struct bloodtest_header *results[3];
+	int fds[3];
+
+	fds[2] = start();
+	fds[1] = start_limited(MIB);
+	fds[0] = start();
+	run_light_tasks(5000, LIGHT_PROCESS);
+	for (int i = 0; i < 3; i++)
+		results[i] = finish(fds[i]);
+
+	EXPECT_EQ(MIB, results[1]->memory_limit);
+	EXPECT_WITHIN(1, results[1]->size, MIB);
+	expect_drops(_metadata, results[0], results[1], results[2], "threads");
+	expect_drops(_metadata, results[0], results[1], results[2], "processes");
+	/* The exits have not crowded out those who are still there. */
+	EXPECT_EQ(1, count_where(results[1], "threads", "tid", getpid()));
+	EXPECT_EQ(1, count_where(results[1], "processes", "pid", getpid()));
+}
+
+TEST_F(bloodtest, limit_is_not_overrun_and_no_history_is_charged)
+{
+	int *resting = new_cue(), *go = new_cue(), *done = new_cue(), fd, error;
+	struct bloodtest_start request = accounting();
+	struct bloodtest_header *result;
+	long long before, history;
+	pid_t pid;
+
+	set("/proc/sys/kernel/threads-max", 100000);
+	set("/proc/sys/kernel/pid_max", sizeof(long) > 4 ? 4 << 20 : 32768);
+	/* More than there is room to keep a baseline for. */
+	spawn_crowd(15000, LIGHT_THREAD);
+	pid = spawn("last");
+	if (!pid) {
+		burn(100 * MS);
+		rest(resting, go);
+		rest(done, NULL);
+	}
+	history = cpu_ns_of(await_rest(resting));
+	become_owner();
+	before = charged_to(OWNER);
+
+	request.memory_limit = MIB;
+	fd = open_device();
+	error = try_start(fd, request);
+	if (error) {
+		EXPECT_EQ(ENOMEM, error);
+		EXPECT_EQ(0, try_start(fd, accounting()));
+		return;
+	}
+	give(go, 1);
+	await_rest(done);
+	result = finish_and_map(fd);
+	EXPECT_WITHIN(0, charged_to(OWNER) - before, MIB + SLACK);
+	EXPECT_WITHIN(0, total_of(result, pid, "cpu_ns"), cpu_ns_of(pid) - history);
+	if (!total_of(result, pid, "cpu_ns"))
+		EXPECT_LT(0, get(first_record(result, "walks"), "no_baseline") +
+			     stream_of(result, "threads")->lost);
+}
+
+TEST_F(bloodtest, full_cgroup_gets_nobody_killed)
+{
+	struct bloodtest_header *result;
+	struct exits exits;
+	int fd, limit;
+
+	become_owner();
+	exits = prepare_exits(OTHER, 10000, LIGHT_THREAD);
+	fd = start();
+	/* The test steps aside; the checkup stays the cgroup's, and has a bystander there. */
+	spawn_sleeper("bystander");
+	join_cgroup(SANDBOX "/test");
+	limit = read_number(OWNER "/memory.current") + 256 * KIB;
+	write_file(OWNER "/memory.max", text("%d", limit));
+	run_exits(exits);
+
+	EXPECT_EQ(0, read_key(OWNER "/memory.events", "oom_kill"));
+	EXPECT_WITHIN(0, read_number(OWNER "/memory.current"), limit + SLACK);
+	write_file(OWNER "/memory.max", "max");
+	result = finish(fd);
+	EXPECT_LT(0, stream_of(result, "threads")->lost);
+	EXPECT_WITHIN(10001, count_where(result, "threads", "pid", exits.pid) +
+			     stream_of(result, "threads")->lost, 10001 + count_processes());
+}
+
+enum point { OPENED, REFUSED, STARTED, FINISHED, MAPPED, NR_POINTS };
+
+static void close_at(enum point point)
+{
+	struct bloodtest_event unknown = { .type = PERF_TYPE_SOFTWARE, .config = 1000 };
+	struct bloodtest_start request = profiling(1000);
+	struct bloodtest_header *result = NULL;
+	int fd = open_device();
+	__u64 size;
+
+	if (point == REFUSED)
+		request.sample_event = (uintptr_t)&unknown;
+	if (point > OPENED && try_start(fd, request) != (point == REFUSED ? ENOENT : 0))
+		die("START: %m");
+	if (point >= STARTED)
+		run_light_tasks(20, LIGHT_PROCESS);
+	if (point == FINISHED)
+		must(ioctl(fd, BLOODTEST_IOC_FINISH, &size));
+	if (point == MAPPED)
+		result = finish_and_map(fd);
+	close(fd);
+	if (result)
+		munmap(result, result->size);
+}
+
+/*
+ * A removed cgroup is freed only when the last byte that was charged to it is,
+ * and the last reference to it or to one of its tasks has gone.
+ */
+TEST_F(bloodtest, close_at_any_point_leaks_nothing)
+{
+	become_owner();
+	join_cgroup(SANDBOX "/test");
+	for (enum point point = OPENED; point < NR_POINTS; point++) {
+		pid_t pid = spawn("closer");
+
+		if (!pid) {
+			join_cgroup(OWNER);
+			for (int i = 0; i < 10; i++)
+				close_at(point);
+			_exit(0);
+		}
+		ASSERT_EQ(0, reap(pid));
+		wait_until(read_number(OWNER "/memory.current") < SLACK + 128 * KIB);
+	}
+	must(rmdir(OWNER));
+	wait_until(!read_key(SANDBOX "/cgroup.stat", "nr_dying_descendants"));
+}
+
+int main(int argc, char **argv)
+{
+	return run_tests(argc, argv, DEVICE);
+}

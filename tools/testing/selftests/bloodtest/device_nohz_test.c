@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* That a checkup leaves a nohz_full CPU in peace, and still gets its books right. */
+#include "device.h"
+
+#define NOHZ_FULL "/sys/devices/system/cpu/nohz_full"
+
+/* All that /proc/interrupts lists for a CPU. */
+static long long count_interrupts(int cpu)
+{
+	char *table = read_file("/proc/interrupts");
+	long long total = 0;
+	int column = 0;
+
+	for (int i = 0; i < cpu; i++)
+		column += cpu_is_online(i);
+	strtok(table, "\n");
+	for (char *line; (line = strtok(NULL, "\n"));) {
+		char *at = strchr(line, ':') + 1;
+
+		for (int i = 0; i < column; i++)
+			strtoll(at, &at, 10);
+		total += strtoll(at, NULL, 10);
+	}
+	return total;
+}
+
+static struct bloodtest_header *checkup(__u32 flags)
+{
+	static const struct bloodtest_event switches = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+	};
+	struct bloodtest_start request = profiling(200);
+	int fd;
+
+	request.flags |= flags;
+	request.counters = (uintptr_t)&switches;
+	request.nr_counters = 1;
+	fd = start_with(request);
+	sleep_for(300 * MS);
+	return finish(fd);
+}
+
+TEST_F(bloodtest, quiet_cpu_is_not_interrupted)
+{
+	int cpu = read_number(NOHZ_FULL), tries = 0;
+	struct bloodtest_header *result;
+	long long extra;
+	pid_t pid;
+
+	if (!cpu)
+		SKIP(return, "needs nohz_full=");
+	pin(0);
+	pid = spawn_spinner("quiet", cpu);
+	do {
+		extra = -count_interrupts(cpu);
+		result = checkup(0);
+		extra += count_interrupts(cpu);
+	} while (extra && ++tries < 2 * TRIES);
+	EXPECT_EQ(0, extra);
+
+	EXPECT_TRUE(get(only(result, "cpus", "cpu", cpu), "flags") & BLOODTEST_CPU_NOHZ_FULL);
+	EXPECT_FALSE(get(only(result, "cpus", "cpu", 0), "flags") & BLOODTEST_CPU_NOHZ_FULL);
+	EXPECT_EQ(ECANCELED, get(only(result, "sampling", "cpu", cpu), "error"));
+	EXPECT_EQ(ECANCELED, get(only(result, "counters", "cpu", cpu), "error"));
+	EXPECT_EQ(0, get(only(result, "sampling", "cpu", 0), "error"));
+
+	/* Without a tick, the scheduler's own figure moves once a second. */
+	EXPECT_WITHIN(270 * MS, get(thread_of(result, pid), "cpu_ns"),
+		      window_ns(result) + get(first_record(result, "walks"), "end_walk_ns"));
+	EXPECT_WITHIN(270 * MS, get(thread_of(result, pid), "user_ns"), 2 * window_ns(result));
+	EXPECT_WITHIN(270 * MS, get(only(result, "cpus", "cpu", cpu), "user_ns"),
+		      2 * window_ns(result));
+}
+
+TEST_F(bloodtest, quiet_cpu_is_not_skipped_when_asked_for)
+{
+	struct bloodtest_stream_desc *samples;
+	int cpu = read_number(NOHZ_FULL);
+	struct bloodtest_header *result;
+
+	if (!cpu)
+		SKIP(return, "needs nohz_full=");
+	pin(0);
+	spawn_spinner("quiet", cpu);
+	result = checkup(BLOODTEST_START_NOHZ_FULL);
+	EXPECT_EQ(0, get(only(result, "sampling", "cpu", cpu), "error"));
+	EXPECT_EQ(0, get(only(result, "counters", "cpu", cpu), "error"));
+	samples = find_stream(result, "samples", cpu);
+	ASSERT_NE(NULL, samples);
+	EXPECT_LT(0, samples->count);
+}
+
+int main(int argc, char **argv)
+{
+	return run_tests(argc, argv, exists(DEVICE) ? NOHZ_FULL : DEVICE);
+}
