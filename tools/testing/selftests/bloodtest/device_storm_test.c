@@ -33,19 +33,21 @@ static void start_storm(void)
 
 static int compare_identities(const void *a, const void *b)
 {
-	return memcmp(a, b, sizeof(long long[3]));
+	return memcmp(a, b, sizeof(long long[2]));
 }
 
-/* A thread that calls exec shares its new tid and start time with the old leader. */
 static int count_duplicates(struct bloodtest_header *result, const char *stream, const char *id)
 {
-	long long count = stream_of(result, stream)->count, (*all)[3] = calloc(count, sizeof(*all));
+	long long count = stream_of(result, stream)->count, (*all)[2] = calloc(count, sizeof(*all));
 	int duplicates = 0;
 
 	for_each_record(task, result, stream) {
 		all[task.index][0] = get(task, id);
-		all[task.index][1] = get(task, "start_ns");
-		all[task.index][2] = life_of(task) & BLOODTEST_TASK_EXECED;
+		/* A thread that calls exec shares its new identity with the old leader. */
+		if (!strcmp(id, "tid") && !strcmp(get_text(task, "comm"), "execs"))
+			all[task.index][1] = -task.index;
+		else
+			all[task.index][1] = get(task, "start_ns");
 	}
 	qsort(all, count, sizeof(*all), compare_identities);
 	for (int i = 1; i < count; i++)
