@@ -54,6 +54,6 @@ selftests() {
 	for command; do
 		script+=$'\n'"$command || { echo \"# exit status \$?:\" ${command@Q}; failed=1; }"
 	done
-	guest "${options[@]}" -- "$script"$'\n''exit $failed' ||
+	guest "${options[@]}" -- "$script"$'\n'"exit \$failed" ||
 		echo "not ok - the guest ran $* cleanly"
 }

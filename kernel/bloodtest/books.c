@@ -75,12 +75,9 @@ int bloodtest_books_open(struct bloodtest_books *books, struct bloodtest_checkup
 		return PTR_ERR(books->records);
 
 	/* The shares leave room for the records that these turn into. */
-	return bloodtest_pages_init(&books->baselines, reading, bloodtest_share(checkup, 4, reading),
-				    NUMA_NO_NODE, &checkup->budget) ?:
-	       bloodtest_pages_init(&books->log, sighting, bloodtest_share(checkup, 6, sighting),
-				    NUMA_NO_NODE, &checkup->budget) ?:
-	       bloodtest_pages_init(&books->ends, sighting, bloodtest_share(checkup, 6, sighting),
-				    NUMA_NO_NODE, &checkup->budget) ?:
+	return bloodtest_init_scratch(checkup, &books->baselines, reading, 4) ?:
+	       bloodtest_init_scratch(checkup, &books->log, sighting, 6) ?:
+	       bloodtest_init_scratch(checkup, &books->ends, sighting, 6) ?:
 	       bloodtest_pages_reserve(&books->log, LOG_RESERVE, BLOODTEST_GFP);
 }
 
@@ -102,30 +99,32 @@ static void *find_in_walk(struct bloodtest_pages *walk, const struct bloodtest_r
 	       found : NULL;
 }
 
+static struct bloodtest_sighting *renamed_at(struct bloodtest_books *books, const void *task)
+{
+	struct bloodtest_sighting *sighting;
+
+	hash_for_each_possible(books->renamed, sighting, renamed, (unsigned long)task)
+		if (sighting->reading.task == task)
+			return sighting;
+	return NULL;
+}
+
 static const struct bloodtest_reading *find_renamed(struct bloodtest_books *books,
 						    const struct bloodtest_reading *reading)
 {
-	struct bloodtest_sighting *before;
+	struct bloodtest_sighting *before = renamed_at(books, reading->task);
 
 	/* The leader that it became is older; whoever reuses its address is younger. */
-	hash_for_each_possible(books->renamed, before, renamed, (unsigned long)reading->task)
-		if (before->reading.task == reading->task)
-			return before->reading.start_ns >= reading->start_ns ? &before->reading : NULL;
-	return NULL;
+	return before && before->reading.start_ns >= reading->start_ns ? &before->reading : NULL;
 }
 
 static void add_renamed(struct bloodtest_books *books, struct bloodtest_sighting *sighting)
 {
-	unsigned long key = (unsigned long)sighting->reading.task;
-	struct bloodtest_sighting *before;
+	struct bloodtest_sighting *before = renamed_at(books, sighting->reading.task);
 
-	hash_for_each_possible(books->renamed, before, renamed, key) {
-		if (before->reading.task == sighting->reading.task) {
-			hash_del(&before->renamed);
-			break;
-		}
-	}
-	hash_add(books->renamed, &sighting->renamed, key);
+	if (before)
+		hash_del(&before->renamed);
+	hash_add(books->renamed, &sighting->renamed, (unsigned long)sighting->reading.task);
 }
 
 /* Ticks say how CPU time splits, but only the scheduler's clock how much there was. */
@@ -133,12 +132,13 @@ static void split_cpu_time(struct bloodtest_thread_record *record)
 {
 	u64 *figures = record->figures;
 	u64 ticks = figures[BLOODTEST_USER_NS] + figures[BLOODTEST_SYSTEM_NS];
+	u64 cpu = figures[BLOODTEST_CPU_NS];
 
 	if (ticks) {
-		figures[BLOODTEST_USER_NS] = mul_u64_u64_div_u64(figures[BLOODTEST_CPU_NS],
-								 figures[BLOODTEST_USER_NS], ticks);
-		figures[BLOODTEST_SYSTEM_NS] = figures[BLOODTEST_CPU_NS] - figures[BLOODTEST_USER_NS];
-	} else if (figures[BLOODTEST_CPU_NS]) {
+		figures[BLOODTEST_USER_NS] = mul_u64_u64_div_u64(cpu, figures[BLOODTEST_USER_NS],
+								 ticks);
+		figures[BLOODTEST_SYSTEM_NS] = cpu - figures[BLOODTEST_USER_NS];
+	} else if (cpu) {
 		record->flags |= BLOODTEST_TASK_UNSPLIT;
 	}
 }

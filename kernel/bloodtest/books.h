@@ -100,7 +100,7 @@ struct bloodtest_sighting {
  * @baselines:	readings from the first walk, by tid
  * @log:	sightings in the window, in order; under the checkup's lock
  * @ends:	sightings from the last walk, by tid; it passes over idle threads
- * @renamed:	entries of @log that are baselines, by task, the newest first
+ * @renamed:	entries of @log that are baselines, the newest for each task
  * @records:	the result
  * @no_baseline: how many of those say that their figures are not known
  */

@@ -27,13 +27,12 @@ static DEFINE_SPINLOCK(slots_lock);
 static struct bloodtest_checkup __rcu *slots[BLOODTEST_MAX_CHECKUPS];
 unsigned long bloodtest_running __read_mostly;
 
-#define for_each_collector(checkup, id)					\
-	for (int id = 0; id < BLOODTEST_NR_COLLECTORS; id++)		\
-		if (!(checkup)->state[id]) {} else
+#define for_each_collector(checkup, id) \
+	for_each_set_bit(id, &(checkup)->collect, BLOODTEST_NR_COLLECTORS)
 
 /* Call one operation of each collector, up to the first error. */
 #define call_collectors(checkup, op) ({					\
-	int __err = 0;							\
+	int __err = 0, __id;						\
 									\
 	for_each_collector(checkup, __id)				\
 		if (!__err && collectors[__id]->op)			\
@@ -161,7 +160,8 @@ struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config
 	atomic_long_set(&checkup->budget.pages_left, checkup->memory_limit >> PAGE_SHIFT);
 	checkup->budget.memcg = get_mem_cgroup_from_current();
 
-	for_each_set_bit(id, &config->collect, BLOODTEST_NR_COLLECTORS) {
+	checkup->collect = config->collect;
+	for_each_collector(checkup, id) {
 		int err = prepare(checkup, id, config);
 
 		if (err) {
@@ -270,7 +270,7 @@ static struct bloodtest_checkup *get_slot(unsigned int slot)
 void __bloodtest_hook(enum bloodtest_hook hook)
 {
 	unsigned long running = READ_ONCE(bloodtest_running);
-	unsigned int slot;
+	unsigned int slot, id;
 
 	for_each_set_bit(slot, &running, BLOODTEST_MAX_CHECKUPS) {
 		struct bloodtest_checkup *checkup = get_slot(slot);

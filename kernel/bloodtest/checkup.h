@@ -18,7 +18,7 @@ struct bloodtest_event_config;
 struct cgroup;
 
 enum bloodtest_collector_id {
-#define COLLECTOR(name, built)	BLOODTEST_ID_##name,
+#define COLLECTOR(name, ...)	BLOODTEST_ID_##name,
 #include "collectors.h"
 #undef COLLECTOR
 	BLOODTEST_NR_COLLECTORS
@@ -82,7 +82,8 @@ struct bloodtest_collector {
 	void (*release)(void *state);
 };
 
-#define COLLECTOR(name, built)	extern const struct bloodtest_collector bloodtest_##name##_collector;
+#define COLLECTOR(name, ...) \
+	extern const struct bloodtest_collector bloodtest_##name##_collector;
 #include "collectors.h"
 #undef COLLECTOR
 
@@ -124,7 +125,8 @@ enum bloodtest_phase {
  * @memory_limit: in bytes, as @budget began
  * @budget:	for all of its buffers
  * @streams:	the result; the list is fixed once the collectors are prepared
- * @state:	of each collector, or NULL if it was not asked for
+ * @collect:	which collectors it has
+ * @state:	of each of those
  * @lock:	guards @sealed, and each buffer that a hook appends to
  * @sealed:	the hooks are off. Nobody waits for one that is under way, since
  *		its task may be starved; it must test this before it writes.
@@ -142,6 +144,7 @@ struct bloodtest_checkup {
 	u64 memory_limit;
 	struct bloodtest_budget budget;
 	struct list_head streams;
+	unsigned long collect;
 	void *state[BLOODTEST_NR_COLLECTORS];
 
 	spinlock_t lock;	/* see above */
@@ -179,6 +182,15 @@ static inline u64 bloodtest_share(struct bloodtest_checkup *checkup, unsigned in
 				  size_t size)
 {
 	return div_u64(div_u64(checkup->memory_limit, fraction), size) ?: 1;
+}
+
+/* Set up a buffer that is not part of the result, and that the collector frees. */
+static inline int bloodtest_init_scratch(struct bloodtest_checkup *checkup,
+					 struct bloodtest_pages *pages, size_t size,
+					 unsigned int fraction)
+{
+	return bloodtest_pages_init(pages, size, bloodtest_share(checkup, fraction, size),
+				    NUMA_NO_NODE, &checkup->budget);
 }
 
 #endif /* _BLOODTEST_CHECKUP_H */

@@ -36,7 +36,7 @@ void bloodtest_read_count(struct bloodtest_count *count, int cpu, struct perf_ev
 		count->value = perf_event_read_value(event, &count->enabled_ns, &count->running_ns);
 }
 
-static void for_each_event(struct counters_state *state, void (*call)(struct perf_event *event))
+static void call_on_events(struct counters_state *state, void (*call)(struct perf_event *event))
 {
 	for (unsigned int i = 0; i < state->nr_events; i++) {
 		if (!IS_ERR_OR_NULL(state->events[i]))
@@ -71,13 +71,13 @@ static int counters_prepare(struct bloodtest_checkup *checkup, void *data,
 
 static int counters_start(struct bloodtest_checkup *checkup, void *data)
 {
-	for_each_event(data, perf_event_enable);
+	call_on_events(data, perf_event_enable);
 	return 0;
 }
 
 static int counters_stop(struct bloodtest_checkup *checkup, void *data)
 {
-	for_each_event(data, perf_event_disable);
+	call_on_events(data, perf_event_disable);
 	return 0;
 }
 
@@ -90,7 +90,7 @@ static void counters_release(void *data)
 {
 	struct counters_state *state = data;
 
-	for_each_event(state, release_event);
+	call_on_events(state, release_event);
 	kvfree(state->events);
 	state->events = NULL;
 	state->nr_events = 0;

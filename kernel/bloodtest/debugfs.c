@@ -8,7 +8,7 @@
 #include "cpu.h"
 #include "debugfs.h"
 
-DEFINE_MUTEX(bloodtest_settings_lock);
+DEFINE_MUTEX(bloodtest_settings_lock);	/* see struct bloodtest_recorder */
 
 /* Readers of "test" take turns under this. It also guards their private_data. */
 static DEFINE_MUTEX(run_lock);
@@ -16,11 +16,10 @@ static DEFINE_MUTEX(run_lock);
 static struct bloodtest_recorder * const recorders[] = {
 	&bloodtest_task_recorder,
 	PTR_IF(IS_ENABLED(CONFIG_PERF_EVENTS), &bloodtest_perf_recorder),
+	NULL	/* one that is not built also ends the list, so put it last */
 };
 
-#define for_each_recorder(recorder, i)					\
-	for (i = 0; i < ARRAY_SIZE(recorders); i++)			\
-		if (!((recorder) = recorders[i])) {} else
+#define for_each_recorder(recorder, i)	for (i = 0; ((recorder) = recorders[i]); i++)
 
 /* Leaves a bit in @used for each recorder that takes part. */
 static struct bloodtest_checkup *create_checkup(unsigned long *used)

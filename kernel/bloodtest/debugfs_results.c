@@ -90,6 +90,7 @@ static int number_show(struct seq_file *m, void *unused)
 
 	return show_number(m, view->records ? view->records->count : 0);
 }
+
 DEFINE_VIEW(number, single_start, next_nothing);
 
 static int page_show(struct seq_file *m, void *unused)
@@ -98,6 +99,7 @@ static int page_show(struct seq_file *m, void *unused)
 
 	return show_number(m, view->records ? bloodtest_pages_used(view->records) : 0);
 }
+
 DEFINE_VIEW(page, single_start, next_nothing);
 
 static int drop_show(struct seq_file *m, void *unused)
@@ -106,6 +108,7 @@ static int drop_show(struct seq_file *m, void *unused)
 
 	return show_number(m, view->records ? atomic_long_read(&view->records->dropped) : 0);
 }
+
 DEFINE_VIEW(drop, single_start, next_nothing);
 
 /*
@@ -121,12 +124,13 @@ static void *str_start(struct seq_file *m, loff_t *pos)
 	if (!view->recorder->per_cpu)
 		return view->records && *pos < view->records->count ? pos : NULL;
 
-	for (u32 cpu = upper_32_bits(*pos); cpu < nr_cpu_ids; *pos = (loff_t)++cpu << 32) {
+	for (u32 cpu = upper_32_bits(*pos); cpu < nr_cpu_ids; cpu++) {
 		if (view->cpu != cpu)
 			select_cpu(view, cpu);
 		if (cpu_possible(cpu) &&
 		    lower_32_bits(*pos) < 2 + (view->records ? view->records->count : 0))
 			return pos;
+		*pos = (loff_t)(cpu + 1) << 32;
 	}
 	return NULL;
 }
@@ -151,6 +155,7 @@ static int str_show(struct seq_file *m, void *pos)
 	cond_resched();
 	return 0;
 }
+
 DEFINE_VIEW(str, str_start, str_next);
 
 static ssize_t bin_read(struct file *file, char __user *buf, size_t size, loff_t *pos)

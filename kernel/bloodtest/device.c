@@ -183,4 +183,5 @@ static struct miscdevice bloodtest_device = {
 	.fops	= &device_fops,
 	.mode	= 0600,
 };
+
 builtin_misc_device(bloodtest_device);

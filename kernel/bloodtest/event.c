@@ -29,8 +29,8 @@ int bloodtest_event_check(const struct bloodtest_event_config *config)
 
 static bool is_clock(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 /**
@@ -74,7 +74,8 @@ struct perf_event *bloodtest_event_open(const struct bloodtest_event_config *con
 
 	if (max_stack) {
 		attr.sample_type = PERF_SAMPLE_CALLCHAIN;
-		attr.sample_max_stack = min_t(u32, max_stack, READ_ONCE(sysctl_perf_event_max_stack));
+		attr.sample_max_stack = min_t(u32, max_stack,
+					      READ_ONCE(sysctl_perf_event_max_stack));
 	}
 	if (attr.sample_period && !attr.freq && is_clock(&attr))
 		attr.sample_period = max3(attr.sample_period, (u64)MIN_CLOCK_PERIOD_NS,

@@ -85,9 +85,10 @@ static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
 			xas_store(&xas, page);
 		else
 			xas_set_err(&xas, -ENOSPC);
-		/* Pairs with the acquire in turn_page(). */
-		if (!xas_error(&xas))
+		if (!xas_error(&xas)) {
+			/* Pairs with the acquire in turn_page(). */
 			smp_store_release(&p->nr_pages, p->nr_pages + 1);
+		}
 		xas_unlock_irqrestore(&xas, flags);
 	} while (xas_nomem(&xas, gfp));
 

@@ -109,6 +109,7 @@ static inline void bloodtest_pages_drop(struct bloodtest_pages *p)
 /* Records that can be appended without growing. */
 static inline unsigned long bloodtest_pages_room(const struct bloodtest_pages *p)
 {
+	/* Whoever grows the buffer need not be its writer; an old count will do. */
 	return READ_ONCE(p->nr_pages) * p->per_page - data_race(p->count);
 }
 

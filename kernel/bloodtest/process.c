@@ -244,9 +244,7 @@ static int process_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (IS_ERR(state->records))
 		return PTR_ERR(state->records);
 
-	return bloodtest_pages_init(&state->gone, process_layout.size,
-				    bloodtest_share(checkup, 14, process_layout.size),
-				    NUMA_NO_NODE, &checkup->budget) ?:
+	return bloodtest_init_scratch(checkup, &state->gone, process_layout.size, 14) ?:
 	       bloodtest_pages_reserve(&state->gone, GONE_RESERVE, BLOODTEST_GFP);
 }
 

@@ -8,10 +8,6 @@
 /* A sampled tracepoint in the allocator must not make a failing refill spin. */
 #define REFILL_RETRY_NS	(10 * NSEC_PER_MSEC)
 
-#define for_each_open_cpu(sampler, cpu)							\
-	for (cpu = (sampler)->cpus; cpu && cpu < (sampler)->cpus + nr_cpu_ids; cpu++)	\
-		if (IS_ERR_OR_NULL(cpu->event)) {} else
-
 static void refill(struct irq_work *work)
 {
 	struct bloodtest_sampler_cpu *cpu = container_of(work, typeof(*cpu), refill);
@@ -102,37 +98,42 @@ int bloodtest_sampler_open(struct bloodtest_checkup *checkup, struct bloodtest_s
 	return err == -EBUSY ? -EAGAIN : err;
 }
 
+static void call_on_events(struct bloodtest_sampler *sampler, void (*call)(struct perf_event *))
+{
+	for (unsigned int cpu = 0; sampler->cpus && cpu < nr_cpu_ids; cpu++)
+		if (!IS_ERR_OR_NULL(sampler->cpus[cpu].event))
+			call(sampler->cpus[cpu].event);
+}
+
 int bloodtest_sampler_start(struct bloodtest_checkup *checkup, void *state)
 {
 	struct bloodtest_sampler *sampler = state;
-	struct bloodtest_sampler_cpu *cpu;
 
 	sampler->deadline_ns += checkup->start_ns;
-	for_each_open_cpu(sampler, cpu)
-		perf_event_enable(cpu->event);
+	call_on_events(sampler, perf_event_enable);
 	return 0;
 }
 
 int bloodtest_sampler_stop(struct bloodtest_checkup *checkup, void *state)
 {
-	struct bloodtest_sampler *sampler = state;
-	struct bloodtest_sampler_cpu *cpu;
-
-	for_each_open_cpu(sampler, cpu)
-		perf_event_disable(cpu->event);
+	call_on_events(state, perf_event_disable);
 	return 0;
+}
+
+static void release_event(struct perf_event *event)
+{
+	struct bloodtest_sampler_cpu *cpu = event->overflow_handler_context;
+
+	perf_event_release_kernel(event);
+	irq_work_sync(&cpu->refill);
 }
 
 /* After this nothing writes to the streams. It can be called again. */
 void bloodtest_sampler_close(void *state)
 {
 	struct bloodtest_sampler *sampler = state;
-	struct bloodtest_sampler_cpu *cpu;
 
-	for_each_open_cpu(sampler, cpu) {
-		perf_event_release_kernel(cpu->event);
-		irq_work_sync(&cpu->refill);
-	}
+	call_on_events(sampler, release_event);
 	kvfree(sampler->cpus);
 	sampler->cpus = NULL;
 }

@@ -72,7 +72,8 @@ static void add_stuck(struct bloodtest_checkup *checkup, struct stuck_state *sta
 	record->tid = thread->tid;
 	record->pid = thread->pid;
 	record->process_start_ns = thread->process_start_ns;
-	record->ran = thread->figures[BLOODTEST_CPU_NS] || thread->flags & BLOODTEST_TASK_NO_BASELINE;
+	record->ran = thread->figures[BLOODTEST_CPU_NS] ||
+		      thread->flags & BLOODTEST_TASK_NO_BASELINE;
 	memcpy(record->comm, thread->comm, sizeof(record->comm));
 	record->nr_kernel = nr;
 	for (unsigned int i = 0; i < nr; i++)

@@ -150,9 +150,7 @@ static int symbols_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (IS_ERR(state->records))
 		return PTR_ERR(state->records);
 
-	return bloodtest_pages_init(&state->lookups, sizeof(struct lookup),
-				    bloodtest_share(checkup, 32, sizeof(struct lookup)),
-				    NUMA_NO_NODE, &checkup->budget);
+	return bloodtest_init_scratch(checkup, &state->lookups, sizeof(struct lookup), 32);
 }
 
 static void symbols_release(void *data)

@@ -47,8 +47,8 @@ static __always_inline int bloodtest_walk(unsigned int batch, void (*reserve)(vo
 			/* A pid that only names a session has no task, but is a step. */
 			first = rcu_dereference(hlist_first_rcu(&pid->tasks[PIDTYPE_PID]));
 			if (first)
-				visit(hlist_entry(first, struct task_struct, pid_links[PIDTYPE_PID]),
-				      xas.xa_index, arg);
+				visit(hlist_entry(first, struct task_struct,
+						  pid_links[PIDTYPE_PID]), xas.xa_index, arg);
 			if (!--left) {
 				xas_pause(&xas);
 				break;
@@ -60,9 +60,9 @@ static __always_inline int bloodtest_walk(unsigned int batch, void (*reserve)(vo
 	return 0;
 }
 
-/* A task's name. It can change under us, but is always terminated. */
 static inline void bloodtest_copy_comm(char *to, const struct task_struct *task)
 {
+	/* A name that is being changed may come out as a mix, as it does in /proc. */
 	data_race(memcpy(to, task->comm, TASK_COMM_LEN));
 	to[TASK_COMM_LEN - 1] = '\0';
 }

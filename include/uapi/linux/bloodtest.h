@@ -17,8 +17,8 @@
 #define BLOODTEST_MAX_MEMORY		(512ULL << 20)
 
 /* bloodtest_event.flags */
-#define BLOODTEST_EVENT_EXCLUDE_USER	(1U << 0)
-#define BLOODTEST_EVENT_EXCLUDE_KERNEL	(1U << 1)
+#define BLOODTEST_EVENT_EXCLUDE_USER	0x01U
+#define BLOODTEST_EVENT_EXCLUDE_KERNEL	0x02U
 
 /**
  * struct bloodtest_event - a perf event to sample or to count
@@ -44,11 +44,11 @@ struct bloodtest_event {
 #define BLOODTEST_EVENT_SIZE_VER0	48
 
 /* bloodtest_start.flags */
-#define BLOODTEST_START_FREQ		(1U << 0)	/* sample_period is in Hz */
-#define BLOODTEST_START_OVERWRITE	(1U << 1)	/* keep the newest samples */
-#define BLOODTEST_START_CGROUP		(1U << 2)	/* cgroup_fd is valid */
-#define BLOODTEST_START_NOHZ_FULL	(1U << 3)	/* open events on nohz_full CPUs */
-#define BLOODTEST_START_STUCK		(1U << 4)	/* stacks of blocked threads */
+#define BLOODTEST_START_FREQ		0x01U	/* sample_period is in Hz */
+#define BLOODTEST_START_OVERWRITE	0x02U	/* keep the newest samples */
+#define BLOODTEST_START_CGROUP		0x04U	/* cgroup_fd is valid */
+#define BLOODTEST_START_NOHZ_FULL	0x08U	/* open events on nohz_full CPUs */
+#define BLOODTEST_START_STUCK		0x10U	/* stacks of blocked threads */
 
 /**
  * struct bloodtest_start - what to measure; all zero but @size is accounting only
@@ -92,13 +92,13 @@ struct bloodtest_start {
 #define BLOODTEST_VERSION		1
 
 /* bloodtest_header.flags: what was measured, and how */
-#define BLOODTEST_HAS_IO_BYTES		(1U << 0)	/* storage I/O is counted */
-#define BLOODTEST_HAS_IO_CHARS		(1U << 1)	/* read() and write() are counted */
-#define BLOODTEST_HAS_CGROUPS		(1U << 2)
-#define BLOODTEST_HAS_TIMED_IDLE	(1U << 3)	/* else sampled at the tick */
-#define BLOODTEST_HAS_IRQ_TIME		(1U << 4)	/* kept out of threads' CPU time */
-#define BLOODTEST_HAS_STEAL_TIME	(1U << 5)	/* likewise */
-#define BLOODTEST_HAS_ADDRESSES		(1U << 6)	/* raw kernel addresses are shown */
+#define BLOODTEST_HAS_IO_BYTES		0x01U	/* storage I/O is counted */
+#define BLOODTEST_HAS_IO_CHARS		0x02U	/* read() and write() are counted */
+#define BLOODTEST_HAS_CGROUPS		0x04U
+#define BLOODTEST_HAS_TIMED_IDLE	0x08U	/* else sampled at the tick */
+#define BLOODTEST_HAS_IRQ_TIME		0x10U	/* kept out of threads' CPU time */
+#define BLOODTEST_HAS_STEAL_TIME	0x20U	/* likewise */
+#define BLOODTEST_HAS_ADDRESSES		0x40U	/* raw kernel addresses are shown */
 
 /**
  * struct bloodtest_header - the start of a result, and of a saved file
@@ -142,8 +142,8 @@ struct bloodtest_header {
 };
 
 /* bloodtest_stream_desc.flags */
-#define BLOODTEST_STREAM_TRUNCATED	(1U << 0)	/* records were dropped */
-#define BLOODTEST_STREAM_OVERWRITTEN	(1U << 1)	/* the oldest made room */
+#define BLOODTEST_STREAM_TRUNCATED	0x01U	/* records were dropped */
+#define BLOODTEST_STREAM_OVERWRITTEN	0x02U	/* the oldest made room */
 
 /**
  * struct bloodtest_stream_desc - a run of records of one type
@@ -199,27 +199,27 @@ struct bloodtest_field_desc {
 };
 
 /* "flags" in the stream "cpus" */
-#define BLOODTEST_CPU_ONLINE		(1U << 0)	/* at the end */
-#define BLOODTEST_CPU_PARTIAL		(1U << 1)	/* came or went in the window */
-#define BLOODTEST_CPU_NOHZ_FULL		(1U << 2)
+#define BLOODTEST_CPU_ONLINE		0x01U	/* at the end */
+#define BLOODTEST_CPU_PARTIAL		0x02U	/* came or went in the window */
+#define BLOODTEST_CPU_NOHZ_FULL		0x04U
 
 /* "flags" in the streams "threads" and "processes" */
-#define BLOODTEST_TASK_BORN		(1U << 0)	/* in the window */
-#define BLOODTEST_TASK_EXITED		(1U << 1)	/* in the window */
-#define BLOODTEST_TASK_KERNEL		(1U << 2)	/* a kernel thread */
-#define BLOODTEST_TASK_ZOMBIE		(1U << 3)	/* not reaped at the end */
-#define BLOODTEST_TASK_EXECED		(1U << 4)	/* threads: called exec in the window */
-#define BLOODTEST_TASK_UNSPLIT		(1U << 5)	/* threads: user or system is not known */
-#define BLOODTEST_TASK_NO_BASELINE	(1U << 6)	/* threads: the figures are not known */
-#define BLOODTEST_TASK_NO_MEMORY	(1U << 7)	/* processes: memory could not be read */
+#define BLOODTEST_TASK_BORN		0x01U	/* in the window */
+#define BLOODTEST_TASK_EXITED		0x02U	/* in the window */
+#define BLOODTEST_TASK_KERNEL		0x04U	/* a kernel thread */
+#define BLOODTEST_TASK_ZOMBIE		0x08U	/* not reaped at the end */
+#define BLOODTEST_TASK_EXECED		0x10U	/* threads: called exec in the window */
+#define BLOODTEST_TASK_UNSPLIT		0x20U	/* threads: user or system is not known */
+#define BLOODTEST_TASK_NO_BASELINE	0x40U	/* threads: the figures are not known */
+#define BLOODTEST_TASK_NO_MEMORY	0x80U	/* processes: memory could not be read */
 
 /* "flags" in the stream "samples" */
-#define BLOODTEST_SAMPLE_USER		(1U << 0)	/* taken in user mode */
-#define BLOODTEST_SAMPLE_CUT		(1U << 1)	/* the stack may go deeper */
-#define BLOODTEST_SAMPLE_INTERRUPT	(1U << 2)	/* taken in an interrupt or softirq */
+#define BLOODTEST_SAMPLE_USER		0x01U	/* taken in user mode */
+#define BLOODTEST_SAMPLE_CUT		0x02U	/* the stack may go deeper */
+#define BLOODTEST_SAMPLE_INTERRUPT	0x04U	/* taken in an interrupt or softirq */
 
 /* "flags" in the stream "maps" */
-#define BLOODTEST_MAP_DELETED		(1U << 0)	/* the file has no name any more */
+#define BLOODTEST_MAP_DELETED		0x01U	/* the file has no name any more */
 
 /* A kernel frame whose symbol did not fit in the stream "symbols" */
 #define BLOODTEST_NO_SYMBOL		0xffffffffU
