@@ -13,21 +13,28 @@
 
 #define COMM_SIZE	17
 
+#define NR_FIGURES	13
+
 /* What was used in the window. A sum is NOT_MEASURED only if all its terms are. */
 struct usage {
-	u64 cpu_ns;
-	u64 user_ns;			/* these two can add up to less than cpu_ns */
-	u64 system_ns;
-	u64 wait_ns;			/* runnable, with no CPU */
-	u64 voluntary_switches;
-	u64 involuntary_switches;
-	u64 minor_faults;
-	u64 major_faults;
-	u64 read_bytes;			/* storage */
-	u64 write_bytes;
-	u64 cancelled_write_bytes;
-	u64 read_chars;			/* read() and write() */
-	u64 write_chars;
+	union {
+		struct {
+			u64 cpu_ns;
+			u64 user_ns;	/* these two can add up to less than cpu_ns */
+			u64 system_ns;
+			u64 wait_ns;	/* runnable, with no CPU */
+			u64 voluntary_switches;
+			u64 involuntary_switches;
+			u64 minor_faults;
+			u64 major_faults;
+			u64 read_bytes;	/* storage */
+			u64 write_bytes;
+			u64 cancelled_write_bytes;
+			u64 read_chars;	/* read() and write() */
+			u64 write_chars;
+		};
+		u64 figures[NR_FIGURES];
+	};
 };
 
 /* As in streams.rst, but no time is more than online_ns. */
@@ -83,6 +90,7 @@ struct process {
 	u64 cgroup_id;
 	u64 rss_bytes;			/* its peak, if it exited */
 	u64 swap_bytes;
+	u64 children_cpu_ns;		/* from /proc only: of children reaped in the window */
 
 	const char *name;		/* never NULL: a kernel thread's whole name, or comm */
 	const char *cmdline;		/* or NULL: it is read only for the top ones */
@@ -92,6 +100,8 @@ struct process {
 	struct thread *threads;		/* those that did something, most CPU first */
 	size_t nr_active;
 	size_t nr_blocked;		/* of them, in uninterruptible sleep */
+	struct process *starter;	/* see group.parent */
+	size_t nr_children;		/* that exited in the window */
 	bool unrecorded;		/* known only from its threads */
 	bool in_scope;
 };
@@ -105,7 +115,7 @@ struct group {
 	struct usage usage;
 	u64 rss_bytes;			/* the living together, or the largest peak if more */
 	/*
-	 * Who started them: the nearest ancestor that outlived the window, so
+	 * Who started them: the nearest ancestor that is no mere go-between, so
 	 * make rather than each gcc. If they differ, the one behind the most CPU
 	 * time. May be NULL.
 	 */
@@ -120,6 +130,8 @@ struct cgroup {
 	struct usage own;		/* of the threads in it */
 	struct usage usage;		/* descendants included */
 	bool in_scope;
+	bool active;			/* a thread in it, or below it, did something */
+	bool active_in_scope;
 };
 
 /* The machine, or a part of it. Each array has the most CPU first. */
@@ -181,8 +193,13 @@ struct accounts {
 	u64 nr_exited;
 	u64 nr_no_baseline;		/* threads whose figures are not known */
 
+	struct usage idle;		/* of what did nothing: 0, where it is measured */
+
 	/* The rest is for the lookups. */
-	struct cgroup **cgroups_by_id;
+	struct cgroup_id {
+		u64 id;
+		struct cgroup *cgroup;
+	} *cgroup_ids;
 	size_t nr_cgroup_ids;
 };
 
@@ -201,12 +218,19 @@ static inline bool process_short_lived(const struct process *process)
 	return process_exited(process) && (process->flags & BLOODTEST_TASK_BORN);
 }
 
-/* See group.parent. */
-struct process *process_starter(const struct process *process);
+static inline struct process *process_starter(const struct process *process)
+{
+	return process->starter;
+}
+
 /* The unit or container in a cgroup's path: "nginx.service", "docker 3f2a1b9c04de"; or NULL. */
 const char *cgroup_unit(struct arena *arena, const struct cgroup *cgroup);
 /* Whether @path is @top or below it. */
 bool cgroup_within(const char *path, const char *top);
+/* "cpu_ns" for 0, and so on. */
+const char *figure_name(size_t figure);
+/* Bytes read and written. */
+u64 usage_io(const struct usage *usage);
 void usage_add(struct usage *sum, const struct usage *usage);
 
 /* The streams, for a source other than the kernel. Their members are the first ones above. */

@@ -10,6 +10,8 @@
 #ifndef BLOODTEST_CHECKUP_H
 #define BLOODTEST_CHECKUP_H
 
+#include <stdio.h>
+
 #include "core/container.h"
 #include "core/table.h"
 
@@ -116,6 +118,10 @@ size_t part_index(const struct part *part);
 /* Takes over @container, even if it fails. These two fail() and return NULL. */
 struct checkup *checkup_load(struct container *container);
 struct checkup *checkup_read(const char *path);
+/* As checkup_load(), but with a @capture, each part adds its streams first. */
+struct checkup *checkup_build(struct container *container, struct capture *capture);
+/* The bytes of a saved file. Errors in writing to @out are the caller's to find. */
+int checkup_write(FILE *out, const struct checkup *checkup);
 /* Atomically, with mode 0600; see save.h. */
 int checkup_save(const struct checkup *checkup, const char *path);
 void checkup_free(struct checkup *checkup);

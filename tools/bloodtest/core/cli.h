@@ -22,6 +22,8 @@
 #define FOR_OUTPUT	(1U << 5)	/* -o */
 #define FOR_COMMAND	(1U << 6)	/* -- COMMAND */
 
+struct text;
+
 struct verb {
 	int order;			/* 10 the default, 20 record, 30 report, then others */
 	const char *name;		/* "" for the default */
@@ -38,6 +40,7 @@ struct cli_option {
 	char letter;			/* or 0 */
 	const char *value;		/* "FILE"; NULL if it takes none */
 	const char *help;		/* is wrapped to fit */
+	void (*more_help)(struct text *text, int indent);	/* optional */
 	unsigned int group;		/* FOR_*, or 0 */
 	const char *verb;		/* a verb that takes it whatever its groups, or NULL */
 	bool early;			/* is set before any other can be refused */
@@ -77,6 +80,8 @@ extern struct settings settings;
 
 /* Parses the command line and runs its verb. Returns the exit status. */
 int cli_run(int argc, char **argv);
+/* The exit status after a failure: @status, unless the format has its own. */
+int cli_failed(int status);
 /* Sets one option as the command line would. */
 int cli_set(const char *name, const char *value);
 void cli_help(FILE *out, const struct verb *verb);

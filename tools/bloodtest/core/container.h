@@ -222,6 +222,13 @@ void stream_put(struct stream *stream, const void *item);
 /* The same, to the stream of this layout, which is added if need be. */
 void container_put(struct container *container, const struct layout *layout, const void *item);
 
+/* Forgets the records, which another stream now stands for. What was lost still counts. */
+static inline void stream_clear(struct stream *stream)
+{
+	stream->count = 0;
+	stream->added.size = 0;
+}
+
 /*
  * All the records of all streams of that name, as an array in the container's
  * arena. NULL if there is no such stream; an empty stream is not NULL.
@@ -240,5 +247,9 @@ void loader_get(const struct loader *loader, const void *record, void *item);
 
 /* Appends the bytes of a saved file to an empty buffer. Fails only past the limits. */
 int container_serialize(const struct container *container, struct buffer *out);
+/* The CRC-32 of a whole file, with its checksum taken as 0. */
+u32 container_checksum(const void *data, size_t size);
+/* Adds a stream with nothing set but its container. */
+struct stream *container_append(struct container *container);
 
 #endif

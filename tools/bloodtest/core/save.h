@@ -27,4 +27,7 @@ int save_begin(struct save *save, const char *path, mode_t mode);
 int save_commit(struct save *save);
 void save_abort(struct save *save);
 
+/* Whether both name one regular file. */
+bool same_file(const char *a, const char *b);
+
 #endif

@@ -21,6 +21,12 @@ typedef long long s64;
 #define min(a, b)	({ __auto_type _x = (a); __auto_type _y = (b); _x < _y ? _x : _y; })
 #define max(a, b)	({ __auto_type _p = (a); __auto_type _q = (b); _p > _q ? _p : _q; })
 
+#ifdef __SANITIZE_ADDRESS__
+#define ADDRESS_SANITIZER	1
+#else
+#define ADDRESS_SANITIZER	0
+#endif
+
 #define NSEC_PER_USEC	1000ULL
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
@@ -70,6 +76,8 @@ __printf(1, 2) void notice(const char *format, ...);
 /* These never return NULL: without memory, the tool says so and exits. */
 void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *old, size_t count, size_t size);
+/* @hook runs in between, and may exit with another status. */
+void on_out_of_memory(void (*hook)(void));
 
 /* Memory that is freed all at once. A zeroed struct is an empty arena. */
 struct arena {
@@ -95,9 +103,13 @@ struct buffer {
 /* Returns where @size more bytes can be put; the caller then adds to ->size. */
 char *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
+/* Appends until the end, or until it holds @limit bytes. 0 or -errno; silent. */
+int buffer_read_fd(struct buffer *buffer, int fd, size_t limit);
 /* Replaces the contents by a file's. @dir is as for openat(). 0 or -errno; silent. */
 int buffer_read_file(struct buffer *buffer, int dir, const char *path);
 void buffer_free(struct buffer *buffer);
+/* Moves the contents into @arena, and leaves the buffer empty. Never NULL. */
+void *arena_take(struct arena *arena, struct buffer *buffer);
 
 /* One read() of a small file, with a NUL after it. The length or -errno; silent. */
 ssize_t read_small_file(int dir, const char *path, char *text, size_t size);
