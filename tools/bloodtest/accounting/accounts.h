@@ -233,7 +233,17 @@ const char *figure_name(size_t figure);
 u64 usage_io(const struct usage *usage);
 void usage_add(struct usage *sum, const struct usage *usage);
 
+/* How long the threads took to read. */
+struct walks {
+	u64 start_walk_ns;
+	u64 end_walk_ns;
+	u64 nr_threads;
+};
+
+/* Nothing measured: where a sum starts. */
+extern const struct usage no_usage;
+
 /* The streams, for a source other than the kernel. Their members are the first ones above. */
-extern const struct layout cpu_layout, thread_layout, process_layout, cgroup_layout;
+extern const struct layout cpu_layout, thread_layout, process_layout, cgroup_layout, walks_layout;
 
 #endif

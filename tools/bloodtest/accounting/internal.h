@@ -10,16 +10,6 @@
 #define NR_WHO_ROWS	10
 #define NR_DETAIL_ROWS	5
 
-/* The stream "walks". */
-struct walks {
-	u64 start_walk_ns;
-	u64 end_walk_ns;
-	u64 nr_threads;
-};
-
-extern const struct layout walks_layout;
-extern const struct usage no_usage;
-
 /* In this order. */
 void load_cpus(struct checkup *checkup, struct accounts *accounts);
 void load_cgroups(struct checkup *checkup, struct accounts *accounts);

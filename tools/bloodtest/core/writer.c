@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adding streams to a container, and turning it into the bytes of a file. */
 #include "core/container.h"
+#include "core/crc32.h"
 
 #define FIRST_RUN	4096
 
@@ -109,22 +110,6 @@ void container_put(struct container *container, const struct layout *layout, con
 	stream_put(stream ?: container_add(container, layout), item);
 }
 
-static u32 crc32_update(u32 crc, const u8 *data, size_t size)
-{
-	static u32 table[256];
-
-	for (u32 i = table[255] ? 256 : 0; i < 256; i++) {
-		u32 value = i;
-
-		for (int bit = 0; bit < 8; bit++)
-			value = value >> 1 ^ (value & 1 ? 0xedb88320 : 0);
-		table[i] = value;
-	}
-	while (size--)
-		crc = crc >> 8 ^ table[(u8)crc ^ *data++];
-	return crc;
-}
-
 u32 container_checksum(const void *data, size_t size)
 {
 	struct bloodtest_header header;
@@ -132,8 +117,8 @@ u32 container_checksum(const void *data, size_t size)
 
 	memcpy(&header, data, sizeof(header));
 	header.checksum = 0;
-	crc = crc32_update(~0U, (const u8 *)&header, sizeof(header));
-	return ~crc32_update(crc, (const u8 *)data + sizeof(header), size - sizeof(header));
+	crc = crc32_update(0, &header, sizeof(header));
+	return crc32_update(crc, (const u8 *)data + sizeof(header), size - sizeof(header));
 }
 
 /* Returns the offset. */
