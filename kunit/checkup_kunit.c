@@ -123,6 +123,7 @@ static void only_exits_in_the_window_are_seen(struct kunit *test)
 static void the_cap_counts_running_checkups(struct kunit *test)
 {
 	static const struct bloodtest_config config = { .collect = BLOODTEST_COLLECT(cpu) };
+	static const struct bloodtest_config spare = { .spare_slot = true };
 	struct bloodtest_checkup *running[BLOODTEST_MAX_CHECKUPS];
 	struct bloodtest_checkup *extra = create(test, &config), *last = create(test, &config);
 
@@ -130,6 +131,7 @@ static void the_cap_counts_running_checkups(struct kunit *test)
 		running[i] = create(test, &config);
 		KUNIT_ASSERT_EQ(test, bloodtest_start(running[i]), 0);
 	}
+	KUNIT_EXPECT_EQ(test, bloodtest_start(create(test, &spare)), 0);
 	KUNIT_EXPECT_EQ(test, bloodtest_start(extra), -EBUSY);
 	KUNIT_EXPECT_EQ(test, bloodtest_finish(running[3]), 0);
 	KUNIT_EXPECT_EQ(test, bloodtest_start(extra), 0);

@@ -16,6 +16,9 @@
 
 #include "checkup.h"
 
+#define SPARE_SLOT	BLOODTEST_MAX_CHECKUPS
+#define NR_SLOTS	(BLOODTEST_MAX_CHECKUPS + 1)
+
 static const struct bloodtest_collector * const collectors[] = {
 #define COLLECTOR(name, built)	PTR_IF(built, &bloodtest_##name##_collector),
 #include "collectors.h"
@@ -24,7 +27,7 @@ static const struct bloodtest_collector * const collectors[] = {
 
 /* Guards writes to slots[] and bloodtest_running, which hooks read without it. */
 static DEFINE_SPINLOCK(slots_lock);
-static struct bloodtest_checkup __rcu *slots[BLOODTEST_MAX_CHECKUPS];
+static struct bloodtest_checkup __rcu *slots[NR_SLOTS];
 unsigned long bloodtest_running __read_mostly;
 
 #define for_each_collector(checkup, id) \
@@ -156,6 +159,7 @@ struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config
 	spin_lock_init(&checkup->lock);
 	INIT_LIST_HEAD(&checkup->streams);
 	INIT_WORK(&checkup->work, free_checkup);
+	checkup->allowed_slots = config->spare_slot ? BIT(SPARE_SLOT) : BIT(SPARE_SLOT) - 1;
 	checkup->memory_limit = min_not_zero(config->memory_limit, bloodtest_max_memory());
 	atomic_long_set(&checkup->budget.pages_left, checkup->memory_limit >> PAGE_SHIFT);
 	checkup->budget.memcg = get_mem_cgroup_from_current();
@@ -176,10 +180,10 @@ static int attach(struct bloodtest_checkup *checkup)
 {
 	guard(spinlock)(&slots_lock);
 
-	checkup->slot = ffz(bloodtest_running);
-	if (checkup->slot >= BLOODTEST_MAX_CHECKUPS)
+	if (!(checkup->allowed_slots & ~bloodtest_running))
 		return -EBUSY;
 
+	checkup->slot = __ffs(checkup->allowed_slots & ~bloodtest_running);
 	checkup->phase = BLOODTEST_RUNNING;
 	checkup->realtime_ns = ktime_get_real_ns();
 	checkup->start_ns = ktime_get_ns();
@@ -253,8 +257,13 @@ int bloodtest_finish(struct bloodtest_checkup *checkup)
  */
 void bloodtest_close(struct bloodtest_checkup *checkup)
 {
-	if (checkup && checkup->phase == BLOODTEST_RUNNING)
+	if (!checkup)
+		return;
+
+	if (checkup->phase == BLOODTEST_RUNNING)
 		detach(checkup);
+	if (checkup->phase == BLOODTEST_ABANDONED)
+		call_collectors(checkup, cancel);
 	bloodtest_put(checkup);
 }
 
@@ -272,7 +281,7 @@ void __bloodtest_hook(enum bloodtest_hook hook)
 	unsigned long running = READ_ONCE(bloodtest_running);
 	unsigned int slot, id;
 
-	for_each_set_bit(slot, &running, BLOODTEST_MAX_CHECKUPS) {
+	for_each_set_bit(slot, &running, NR_SLOTS) {
 		struct bloodtest_checkup *checkup = get_slot(slot);
 
 		if (!checkup)

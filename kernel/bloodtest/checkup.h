@@ -30,6 +30,8 @@ enum bloodtest_collector_id {
  * struct bloodtest_config - what a front end asks for
  * @collect:		BLOODTEST_COLLECT() of each collector wanted
  * @memory_limit:	in bytes, or 0 for bloodtest_max_memory()
+ * @spare_slot:		run in the one slot that the cap does not count; for a
+ *			front end that takes turns, and must never be refused
  * @task_records:	how many the task collector keeps
  * @perf_records:	how many the perf collector keeps for each CPU
  * @sample:		the event to sample
@@ -45,6 +47,7 @@ enum bloodtest_collector_id {
 struct bloodtest_config {
 	unsigned long collect;
 	u64 memory_limit;
+	bool spare_slot;
 	u32 task_records;
 	u32 perf_records;
 	const struct bloodtest_event_config *sample;
@@ -65,6 +68,8 @@ struct bloodtest_config {
  *		come at any time before @release, so see bloodtest_checkup.sealed.
  * @stop:	the window has ended; the hooks are still on
  * @settle:	the hooks are off; turn what was seen into finished records
+ * @cancel:	there will be no result; stop what costs the machine, since a hook
+ *		can put @release off. It may come after @stop, or without @start.
  * @release:	undo @prepare, however far that or anything after it got
  *
  * All but @hook and @release run in the task that drives the checkup, and may
@@ -79,6 +84,7 @@ struct bloodtest_collector {
 	void (*hook)(struct bloodtest_checkup *checkup, void *state, enum bloodtest_hook hook);
 	int (*stop)(struct bloodtest_checkup *checkup, void *state);
 	int (*settle)(struct bloodtest_checkup *checkup, void *state);
+	int (*cancel)(struct bloodtest_checkup *checkup, void *state);
 	void (*release)(void *state);
 };
 
@@ -117,7 +123,8 @@ enum bloodtest_phase {
  * @refs:	one for its owner, one for each hook in progress, and one for
  *		each reader of the result
  * @phase:	see above
- * @slot:	its bit in bloodtest_running
+ * @allowed_slots: the bits in bloodtest_running that it may take
+ * @slot:	the one that it took
  * @flags:	BLOODTEST_HAS_*
  * @start_ns:	when the window began, on the clock of task_struct.start_time
  * @end_ns:	when it ended
@@ -136,6 +143,7 @@ enum bloodtest_phase {
 struct bloodtest_checkup {
 	refcount_t refs;
 	enum bloodtest_phase phase;
+	unsigned long allowed_slots;
 	unsigned int slot;
 	u32 flags;
 	u64 start_ns;

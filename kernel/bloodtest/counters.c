@@ -122,5 +122,6 @@ const struct bloodtest_collector bloodtest_counters_collector = {
 	.start		= counters_start,
 	.stop		= counters_stop,
 	.settle		= counters_settle,
+	.cancel		= counters_stop,
 	.release	= counters_release,
 };

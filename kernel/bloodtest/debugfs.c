@@ -24,7 +24,7 @@ static struct bloodtest_recorder * const recorders[] = {
 /* Leaves a bit in @used for each recorder that takes part. */
 static struct bloodtest_checkup *create_checkup(unsigned long *used)
 {
-	struct bloodtest_config config = { .collect = BLOODTEST_COLLECT(cpu) };
+	struct bloodtest_config config = { .collect = BLOODTEST_COLLECT(cpu), .spare_slot = true };
 	struct bloodtest_recorder *recorder;
 	unsigned int i;
 

@@ -59,6 +59,7 @@ struct perf_event *bloodtest_event_open(const struct bloodtest_event_config *con
 		.exclude_kernel	= config->exclude_kernel,
 		.disabled	= 1,
 	};
+	struct perf_event *event;
 	int err;
 
 	if (config->spare_nohz_full && tick_nohz_full_cpu(cpu))
@@ -82,5 +83,11 @@ struct perf_event *bloodtest_event_open(const struct bloodtest_event_config *con
 					  (u64)(NSEC_PER_SEC /
 						READ_ONCE(sysctl_perf_event_sample_rate)));
 
-	return perf_event_create_kernel_counter(&attr, cpu, NULL, handler, context);
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, handler, context);
+	if (!IS_ERR(event) && is_sampling_event(event) &&
+	    (event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT)) {
+		perf_event_release_kernel(event);
+		return ERR_PTR(-EOPNOTSUPP);
+	}
+	return event;
 }

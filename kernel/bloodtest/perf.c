@@ -94,5 +94,6 @@ const struct bloodtest_collector bloodtest_perf_collector = {
 	.start		= bloodtest_sampler_start,
 	.stop		= bloodtest_sampler_stop,
 	.settle		= perf_settle,
+	.cancel		= bloodtest_sampler_stop,
 	.release	= bloodtest_sampler_close,
 };

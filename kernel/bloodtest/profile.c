@@ -235,5 +235,6 @@ const struct bloodtest_collector bloodtest_profile_collector = {
 	.start		= bloodtest_sampler_start,
 	.stop		= bloodtest_sampler_stop,
 	.settle		= profile_settle,
+	.cancel		= bloodtest_sampler_stop,
 	.release	= profile_release,
 };

@@ -114,9 +114,10 @@ static void sight(struct bloodtest_checkup *checkup, struct bloodtest_sighting *
 		sighting->flags |= BLOODTEST_TASK_EXECED;
 	if (READ_ONCE(task->exit_state) == EXIT_ZOMBIE)
 		sighting->flags |= BLOODTEST_TASK_ZOMBIE;
+	if (occasion != BLOODTEST_AT_END)
+		sighting->state = 'X';
 	if (occasion == BLOODTEST_AT_EXIT) {
 		sighting->flags |= BLOODTEST_TASK_EXITED;
-		sighting->state = 'X';
 		sighting->exit_code = task->exit_code;
 	}
 }
@@ -215,7 +216,11 @@ static __always_inline void visit_at_end(struct task_struct *task, u32 tid, void
 	bool active = !slept_through(state, task, tid);
 
 	state->walks->nr_threads++;
-	if (active) {
+	/*
+	 * A dead thread has been through the hook. It may be a leader that was
+	 * left with another's tid by an exec, and would not be recognised.
+	 */
+	if (active && (tid == task->tgid || !READ_ONCE(task->exit_state))) {
 		struct bloodtest_sighting *end = bloodtest_pages_append(&state->books.ends);
 
 		if (end)
