@@ -40,6 +40,10 @@ struct coverage {
 
 void coverage_load(struct checkup *checkup, const struct layout *layout, u32 event,
 		   struct coverage *coverage);
+/* Why an event was measured on no CPU. */
+const char *coverage_why_none(const struct coverage *coverage);
+/* What perf means by an errno. */
+const char *event_error(int error);
 /* "Not VERB on CPUs 2-3: why.", a line for each reason. */
 void coverage_print(struct text *text, int indent, const char *verb,
 		    const struct coverage *coverage);
