@@ -72,7 +72,7 @@ struct profile {
 	bool throttled;		/* the samples stand for well under all the events */
 	u32 stalled_files;	/* not read in time, so their code has no names */
 	bool no_user_symbols;	/* the recording tool had no libelf */
-	u64 unread_images;	/* processes whose mappings were not read */
+	u64 unread_images;	/* mappings, or whole images, that were not read */
 	struct coverage coverage;
 
 	struct frame *frames;
@@ -98,5 +98,11 @@ const struct hot_function *profile_hottest(const struct profile *profile, u32 pi
  */
 size_t profile_top(const struct profile *profile, struct process *const *processes, size_t count,
 		   struct hot_function *top, size_t room, u64 *period);
+
+#define PROFILE_MAX_CAVEATS	8
+
+/* Sentences on what the profile leaves out, but for CPUs. Returns how many. */
+size_t profile_caveats(const struct profile *profile, struct arena *arena,
+		       const char *caveats[PROFILE_MAX_CAVEATS]);
 
 #endif

@@ -6,9 +6,9 @@
 #ifndef BLOODTEST_STUCK_H
 #define BLOODTEST_STUCK_H
 
-#include "core/checkup.h"
+#include "accounting/accounts.h"
 
-#define STUCK_MAX_DEPTH		32
+#define STUCK_MAX_DEPTH		32U
 
 struct stuck_thread {
 	u32 pid;
@@ -38,5 +38,21 @@ struct stuck {
 
 /* Never NULL; with ->missing set, the rest is zero. */
 const struct stuck *stuck_of(const struct checkup *checkup);
+
+/* A record of the stream "stuck" */
+struct stuck_record {
+	u32 tid;
+	u32 pid;
+	u64 process_start_ns;
+	char comm[COMM_SIZE];
+	u8 ran;
+	u32 nr_kernel;
+	u32 frames[STUCK_MAX_DEPTH];
+};
+
+extern const struct layout stuck_layout;
+extern const struct part stuck_part;
+
+void stuck_json(struct json *json, const struct checkup *checkup);
 
 #endif

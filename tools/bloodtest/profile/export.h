@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For the formats that hand a profile to another tool. */
+#ifndef BLOODTEST_EXPORT_H
+#define BLOODTEST_EXPORT_H
+
+#include "profile/profile.h"
+
+/* Fails if there is no profile; else puts what it leaves out on stderr. */
+int export_begin(const struct profile *profile, const char *format);
+/* @name as UTF-8, with \xNN for controls, backslashes and @special. It lasts in @buffer. */
+const char *export_name(struct buffer *buffer, const char *name, const char *special);
+
+#endif

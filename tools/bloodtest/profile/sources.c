@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the mapping of a sampled address, and gathers mappings of one file as one source. */
+#include <stdlib.h>
+
+#include "profile/sources.h"
+
+/* Two mappings with the same key and path have the same names. */
+struct source_key {
+	enum code_kind kind;
+	struct file_identity identity;
+	bool low;		/* a vDSO: tells the ABIs apart */
+	u32 pid;		/* generated code: whose it is */
+	u64 process_start_ns;
+	u64 exec_id;
+	char path[];
+};
+
+static int compare_image(const struct mapping *a, u32 pid, u64 start_ns, u64 exec_id)
+{
+	return compare_u64(a->pid, pid) ?: compare_u64(a->process_start_ns, start_ns) ?:
+	       compare_u64(a->exec_id, exec_id);
+}
+
+static int by_image_and_address(const void *left, const void *right)
+{
+	const struct mapping *a = left, *b = right;
+
+	return compare_image(a, b->pid, b->process_start_ns, b->exec_id) ?:
+	       compare_u64(a->start, b->start) ?: compare_u64(b->end, a->end);
+}
+
+static bool same_code(const struct mapping *a, const struct mapping *b)
+{
+	return a->dev_major == b->dev_major && a->dev_minor == b->dev_minor &&
+	       a->inode == b->inode && (!a->inode || a->start - a->offset == b->start - b->offset);
+}
+
+/* An image can be listed twice, and may have changed in between. */
+void sources_init(struct sources *sources, struct checkup *checkup)
+{
+	struct mapping *mappings, *last = NULL;
+	size_t count = 0;
+
+	mappings = container_load(checkup->container, &mapping_layout, &count);
+	*sources = (struct sources){ .checkup = checkup, .mappings = mappings };
+	sort(mappings, count, sizeof(*mappings), by_image_and_address);
+	for (size_t i = 0; i < count; i++) {
+		const struct mapping *next = &mappings[i];
+
+		if (!last || next->start >= last->end ||
+		    compare_image(last, next->pid, next->process_start_ns, next->exec_id)) {
+			last = &mappings[sources->nr_mappings++];
+			*last = *next;
+			continue;
+		}
+		last->doubtful |= !same_code(last, next);
+		last->end = max(last->end, next->end);
+	}
+}
+
+void sources_free(struct sources *sources)
+{
+	free(sources->all);
+	set_free(&sources->keys);
+	set_free(&sources->places);
+	arena_free(&sources->arena);
+}
+
+/* The number of mappings whose image comes before the sample's, or with @after, not after it. */
+static size_t count_before(const struct sources *sources, const struct raw_sample *sample,
+			   bool after)
+{
+	size_t low = 0, high = sources->nr_mappings;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare_image(&sources->mappings[middle], sample->pid,
+				  sample->process_start_ns, sample->exec_id) < after)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct image sources_image(const struct sources *sources, const struct raw_sample *sample)
+{
+	size_t first = count_before(sources, sample, false);
+	size_t count = count_before(sources, sample, true) - first;
+
+	return (struct image){ count ? &sources->mappings[first] : NULL, count };
+}
+
+static enum code_kind kind_of(const struct mapping *mapping)
+{
+	/* Memory that has a name, but that no file filled. */
+	static const char memory[][16] = { "[", "/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
+
+	if (!mapping->path)
+		return CODE_JIT;
+	if (!strcmp(mapping->path, "[vdso]"))
+		return CODE_VDSO;
+	for (size_t i = 0; i < ARRAY_SIZE(memory) && !mapping->build_id_size; i++)
+		if (!strncmp(mapping->path, memory[i], strlen(memory[i])))
+			return CODE_JIT;
+	return CODE_ELF;
+}
+
+static u64 realtime(const struct sources *sources, u64 monotonic_ns)
+{
+	const struct bloodtest_header *header = &sources->checkup->container->header;
+
+	return header->realtime_ns + monotonic_ns - header->start_ns;
+}
+
+static bool is_alive(const struct process *process)
+{
+	return !(process->flags & (BLOODTEST_TASK_EXITED | BLOODTEST_TASK_ZOMBIE));
+}
+
+static void add_root(struct code *code, u32 pid)
+{
+	for (size_t i = 0; i < CODE_MAX_ROOTS; i++) {
+		if (code->roots[i] && code->roots[i] != pid)
+			continue;
+		code->roots[i] = pid;
+		return;
+	}
+}
+
+/* Notes the ways to the file that one more mapping of it offers. */
+static void add_user(const struct sources *sources, struct code *code,
+		     const struct mapping *mapping)
+{
+	const struct process *process = find_process(sources->checkup->accounts, mapping->pid,
+						     mapping->process_start_ns);
+	bool alive = process && is_alive(process);
+
+	if (!code->pid || alive) {
+		code->pid = mapping->pid;
+		code->uid = process && measured(process->uid) ? process->uid : 0;
+		code->alive = alive;
+		code->born_ns = realtime(sources, mapping->process_start_ns);
+		code->start = mapping->start;
+		code->end = mapping->end;
+	}
+	/* What a process that is gone could see, its nearest living ancestor most likely can. */
+	if (process && !alive)
+		process = process_starter(process);
+	if (process)
+		add_root(code, process->pid);
+}
+
+static void fill_key(struct source_key *key, const struct mapping *mapping)
+{
+	struct file_identity *identity = &key->identity;
+
+	key->kind = kind_of(mapping);
+	if (key->kind == CODE_VDSO) {
+		key->low = mapping->start <= UINT32_MAX;
+	} else if (key->kind == CODE_JIT) {
+		key->pid = mapping->pid;
+		key->process_start_ns = mapping->process_start_ns;
+		key->exec_id = mapping->exec_id;
+	} else {
+		identity->dev_major = mapping->dev_major;
+		identity->dev_minor = mapping->dev_minor;
+		identity->inode = mapping->inode;
+		identity->size = mapping->size;
+		identity->ctime_ns = mapping->ctime_ns;
+		identity->build_id_size = min(mapping->build_id_size, CODE_MAX_BUILD_ID);
+		memcpy(identity->build_id, mapping->build_id, identity->build_id_size);
+	}
+}
+
+static u32 find_source(struct sources *sources, const struct mapping *mapping)
+{
+	const char *path = mapping->path ?: "[anon]";
+	size_t size = sizeof(struct source_key) + strlen(path);
+	struct source_key *key = xcalloc(1, size);
+	u32 number, count = sources->keys.count;
+
+	fill_key(key, mapping);
+	memcpy(key->path, path, strlen(path));
+	number = set_add(&sources->keys, key, size);
+	if (number == count) {
+		if (!(count & (count - 1)))
+			sources->all = xrealloc(sources->all, 2 * count + 1, sizeof(*sources->all));
+		sources->all[number] = (struct source){
+			.code = {
+				.kind = key->kind,
+				.path = path,
+				.identity = key->identity,
+				.first_sample_ns = NOT_MEASURED,
+			},
+		};
+	}
+	free(key);
+	add_user(sources, &sources->all[number].code, mapping);
+	return number;
+}
+
+static int compare_address(const void *address, const void *item)
+{
+	const struct mapping *mapping = item;
+
+	return *(const u64 *)address < mapping->start ? -1 : *(const u64 *)address >= mapping->end;
+}
+
+u32 sources_place(struct sources *sources, struct image image, const struct raw_sample *sample,
+		  u64 address)
+{
+	struct mapping *mapping = NULL;
+	struct source *source;
+	struct place place;
+
+	if (image.count)
+		mapping = bsearch(&address, image.mappings, image.count, sizeof(*mapping),
+				  compare_address);
+	if (!mapping || mapping->doubtful)
+		return NO_PLACE;
+	if (!mapping->source)
+		mapping->source = find_source(sources, mapping) + 1;
+
+	place = (struct place){ mapping->source - 1, address };
+	source = &sources->all[place.source];
+	if (source->code.kind != CODE_JIT)
+		place.offset -= mapping->start;
+	if (source->code.kind == CODE_ELF)
+		place.offset += mapping->offset;
+	source->frames++;
+	source->code.first_sample_ns = min(source->code.first_sample_ns,
+					   realtime(sources, sample->time_ns));
+	return set_add(&sources->places, &place, sizeof(place));
+}
