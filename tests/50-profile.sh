@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The profile, its names, counters and stuck tasks, in the guest.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+selftests -- profile_names_test.sh profile_code_test.sh profile_stuck_test.sh
+selftests --memory 256M -- profile_events_test.sh
+selftests --append nohz_full=1 -- profile_nohz_test.sh

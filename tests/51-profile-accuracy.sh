@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The profile and the counters against perf, on a clock that the host cannot disturb.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+selftests --icount -- profile_accuracy_test.sh
