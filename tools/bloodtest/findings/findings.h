@@ -3,8 +3,7 @@
 #ifndef BLOODTEST_FINDINGS_H
 #define BLOODTEST_FINDINGS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/util.h"
 
 /* Among findings of one severity, this is the order shown: causes come first. */
 enum finding_id {
@@ -43,7 +42,7 @@ enum verdict {
 
 /* What does not apply is 0 or NULL. Names are from the machine: any bytes. */
 struct culprit {
-	int pid;		/* 0 for a crowd of processes with one name */
+	u32 pid;		/* 0 for a crowd of processes with one name */
 	const char *comm;
 	const char *cgroup;
 	const char *device;	/* a disk, an interface, an interrupt, a mount or a port */
@@ -59,8 +58,8 @@ struct finding {
 	enum finding_id id;
 	enum severity severity;
 	/* Sentences, which hold names from the machine: any bytes. */
-	char *summary;
-	char *next;
+	const char *summary;
+	const char *next;
 	const struct vital *evidence[MAX_EVIDENCE];
 	size_t nr_evidence;
 	struct culprit culprits[MAX_CULPRITS];	/* the chief one first */
@@ -73,7 +72,7 @@ struct findings {
 	struct finding list[NR_FINDINGS];	/* worst first; at most one of each id */
 	size_t count;
 	enum verdict verdict;
-	char *verdict_text;	/* one sentence: the first summary, or why there is none */
+	const char *verdict_text;	/* one sentence: the first summary, or why there is none */
 };
 
 /* "cpu-saturated"; "warning"; "healthy", "warning", "critical" or "unknown" */
@@ -81,9 +80,15 @@ const char *finding_name(enum finding_id id);
 const char *severity_name(enum severity severity);
 const char *verdict_name(enum verdict verdict);
 
-struct report;
+struct checkup;
+struct json;
+
+extern const struct part findings_part;
+
+/* The keys of the top object. */
+void json_findings(struct json *json, const struct checkup *checkup);
 
 /* Never NULL. */
-const struct findings *report_findings(const struct report *report);
+const struct findings *findings_of(const struct checkup *checkup);
 
 #endif /* BLOODTEST_FINDINGS_H */

@@ -9,9 +9,7 @@
 #ifndef BLOODTEST_VITALS_H
 #define BLOODTEST_VITALS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "core/util.h"
 
 /* In the order shown. The numbers are never saved. */
 enum test_id {
@@ -153,19 +151,20 @@ struct vital {
 	struct range normal;	/* the one in force */
 	double value;		/* in the test's unit */
 	/* What the value is the ratio of: retransmits and segments, say. */
-	uint64_t amount, base;
+	u64 amount, base;
 };
 
 struct kernel_error {
-	uint64_t age_ns;	/* at the end of the window */
+	u64 age_ns;	/* at the end of the window */
 	const char *text;	/* any bytes */
 };
 
 struct oom_victim {
-	uint64_t age_ns;
-	int pid;
+	u64 age_ns;
+	u32 pid;
 	const char *comm;
-	const char *cgroup;	/* the one whose limit was hit; NULL for the machine's */
+	/* The one whose limit was hit: "" if the log does not say, NULL for the machine. */
+	const char *cgroup;
 };
 
 struct vitals {
@@ -179,9 +178,9 @@ struct vitals {
 	size_t nr_victims;
 };
 
-#define for_each_vital(vital, vitals, id)				\
-	for (const struct vital *vital = vitals_begin(vitals, id),	\
-	     *end__ = vitals_begin(vitals, (id) + 1); vital < end__; vital++)
+#define for_each_vital(at, vitals, id)				\
+	for (const struct vital *at = vitals_begin(vitals, id);	\
+	     at < vitals_begin(vitals, (id) + 1); at++)
 
 static inline const struct vital *vitals_begin(const struct vitals *vitals, enum test_id id)
 {
@@ -204,6 +203,9 @@ const struct vital *vitals_find(const struct vitals *vitals, enum test_id id, co
 /* Whether the first screen shows it: a headline, an abnormal one, or a gap. */
 bool vital_on_first_screen(const struct vitals *vitals, const struct vital *vital);
 
+/* Whether its subjects hold a pid or a port, and so mean little in another checkup. */
+bool fleeting_subject(const struct test *test);
+
 /* "percent", "bytes_per_second"...; "normal", "high", "low", "not_measured" */
 const char *unit_name(enum test_unit unit);
 const char *vital_status_name(enum vital_status status);
@@ -214,9 +216,16 @@ const char *vital_label(const struct vital *vital, char text[VITAL_TEXT_SIZE]);
 const char *vital_value(enum test_unit unit, double value, char text[VITAL_TEXT_SIZE]);
 const char *vital_range(const struct vital *vital, char text[VITAL_TEXT_SIZE]);
 
-struct report;
+struct checkup;
+struct json;
+
+extern const struct part vitals_part;
+
+/* The keys of the top object; and one vital, as an object in an array. */
+void json_vitals(struct json *json, const struct checkup *checkup);
+void json_vital(struct json *json, const struct vital *vital);
 
 /* Never NULL. A checkup without vitals has each test as not measured. */
-const struct vitals *report_vitals(const struct report *report);
+const struct vitals *vitals_of(const struct checkup *checkup);
 
 #endif /* BLOODTEST_VITALS_H */

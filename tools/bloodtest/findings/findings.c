@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the rules, puts causes before their symptoms, and gives the verdict. */
+#include "findings/rules.h"
+
+static const struct {
+	const char *name;
+	bool (*find)(const struct patient *patient, struct finding *finding);
+} rules[NR_FINDINGS] = {
+	[FINDING_OOM_KILL] = { "oom-kill", find_oom_kill },
+	[FINDING_CGROUP_MEMORY_LIMIT] = { "cgroup-memory-limit", find_cgroup_memory_limit },
+	[FINDING_MEMORY_PRESSURE] = { "memory-pressure", find_memory_pressure },
+	[FINDING_CPU_STEAL] = { "cpu-steal", find_cpu_steal },
+	[FINDING_CPU_THROTTLED] = { "cpu-throttled", find_cpu_throttled },
+	[FINDING_SHORT_LIVED] = { "short-lived-processes", find_short_lived },
+	[FINDING_INTERRUPT_LOAD] = { "interrupt-load", find_interrupt_load },
+	[FINDING_SWITCH_STORM] = { "context-switch-storm", find_switch_storm },
+	[FINDING_KERNEL_TIME] = { "kernel-time", find_kernel_time },
+	[FINDING_CPU_SATURATED] = { "cpu-saturated", find_cpu_saturated },
+	[FINDING_IO_SATURATED] = { "io-saturated", find_io_saturated },
+	[FINDING_BLOCKED_TASKS] = { "blocked-tasks", find_blocked_tasks },
+	[FINDING_NETWORK_ERRORS] = { "network-errors", find_network_errors },
+	[FINDING_ZOMBIES] = { "zombies", find_zombies },
+	[FINDING_LIMIT_NEAR] = { "limit-near", find_limit_near },
+	[FINDING_HOT_THREAD] = { "hot-thread", find_hot_thread },
+};
+
+const char *finding_name(enum finding_id id)
+{
+	return rules[id].name;
+}
+
+const char *severity_name(enum severity severity)
+{
+	static const char *const names[] = { "note", "warning", "critical" };
+
+	return names[severity];
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = { "healthy", "warning", "critical", "unknown" };
+
+	return names[verdict];
+}
+
+static bool explains(const struct finding *cause, const struct finding *symptom)
+{
+	return cause->id < symptom->id && cause->explains & 1U << symptom->id;
+}
+
+/*
+ * A cause is as bad as the worst that it leads to. It also has the lower id, so
+ * sorting by severity and id puts it before its symptoms.
+ */
+static void rank(struct finding *found, size_t count, struct findings *findings)
+{
+	for (size_t i = count; i--;)
+		for (size_t later = i + 1; later < count; later++)
+			if (explains(&found[i], &found[later]))
+				found[i].severity = max(found[i].severity, found[later].severity);
+
+	for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_NOTE; severity--)
+		for (size_t i = 0; i < count; i++)
+			if ((int)found[i].severity == severity)
+				findings->list[findings->count++] = found[i];
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t earlier = i; earlier--;)
+			if (explains(&findings->list[earlier], &findings->list[i]))
+				findings->list[i].cause = &findings->list[earlier];
+}
+
+/* Finding nothing proves nothing about what was not measured. */
+static void judge_silence(const struct patient *patient, struct findings *findings)
+{
+	const struct vitals *vitals = patient->vitals;
+	const struct vital *essential = NULL;
+	size_t gaps = 0;
+
+	for (size_t i = 0; i < vitals->count; i++) {
+		const struct vital *vital = &vitals->list[i];
+
+		/* --range NAME=off is how to say that a test does not matter. */
+		if (vital_measured(vital) || vital->normal.kind == RANGE_NONE)
+			continue;
+		gaps++;
+		if (!essential && vital->test->flags & TEST_ESSENTIAL)
+			essential = vital;
+	}
+	findings->verdict = essential ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
+	if (essential)
+		findings->verdict_text = say(patient,
+					     "Nothing was found, but \"%s\" was not measured (%s).",
+					     essential->test->label, essential->reason);
+	else if (gaps)
+		findings->verdict_text = say(patient,
+					     "Nothing was found wrong; %zu %s not measured.", gaps,
+					     gaps == 1 ? "test was" : "tests were");
+	else
+		findings->verdict_text = "Nothing was found wrong.";
+}
+
+static int load_findings(struct checkup *checkup)
+{
+	struct patient patient = { checkup, checkup->accounts, vitals_of(checkup), checkup->arena };
+	struct findings *findings = arena_alloc(checkup->arena, 1, sizeof(*findings));
+	const struct finding *first = findings->list;
+	struct finding found[NR_FINDINGS];
+	size_t count = 0;
+
+	for (int id = 0; id < NR_FINDINGS; id++) {
+		found[count] = (struct finding){ .id = id, .severity = SEVERITY_WARNING };
+		count += rules[id].find(&patient, &found[count]);
+	}
+	rank(found, count, findings);
+
+	if (count && first->severity > SEVERITY_NOTE) {
+		findings->verdict = first->severity == SEVERITY_CRITICAL ? VERDICT_CRITICAL :
+									   VERDICT_WARNING;
+		findings->verdict_text = first->summary;
+	} else {
+		judge_silence(&patient, findings);
+	}
+	checkup_model(checkup, &findings_part) = findings;
+	return 0;
+}
+
+const struct findings *findings_of(const struct checkup *checkup)
+{
+	return checkup_model(checkup, &findings_part);
+}
+
+DEFINE_PART(findings_part) = {
+	.order = ORDER_FINDINGS,
+	.name = "findings",
+	.load = load_findings,
+	.json = json_findings,
+};

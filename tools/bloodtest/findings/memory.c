@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Findings of too little memory, in the machine or in a cgroup. */
+#include <signal.h>
+
+#include "core/text.h"
+#include "findings/rules.h"
+
+/* Without PSI, this many major faults a second stand in for a stall. */
+#define THRASHING_FAULTS	100
+
+static void blame_victims(const struct patient *patient, struct finding *finding, u64 count,
+			  bool in_window)
+{
+	const struct vitals *vitals = patient->vitals;
+	const struct oom_victim *last = &vitals->victims[vitals->nr_victims - 1];
+	const char *where = "The machine";
+
+	for (size_t i = 0; i < count && i < vitals->nr_victims; i++) {
+		const struct oom_victim *victim = last - i;
+
+		blame(finding, (struct culprit){
+			.pid = victim->pid,
+			.comm = victim->comm,
+			.cgroup = victim->cgroup && *victim->cgroup ? victim->cgroup : NULL,
+		});
+	}
+	if (last->cgroup)
+		where = *last->cgroup ? say(patient, "The cgroup %s", last->cgroup) : "A cgroup";
+	tell(patient, finding, "%s ran out of memory, and the kernel killed %s[%u]%s.", where,
+	     last->comm, last->pid,
+	     in_window ? "" : say(patient, " %s ago", show_duration(last->age_ns).s));
+}
+
+static u64 by_being_killed(const struct group *row, const void *context)
+{
+	const struct process *process = row->processes[0];
+
+	return process_exited(process) && process->exit_code == SIGKILL ? by_memory(row, NULL) : 0;
+}
+
+/* Without the log, there is the cgroup's count, and whoever died of SIGKILL. */
+static void guess_victims(const struct patient *patient, struct finding *finding,
+			  const struct vital *cgroup)
+{
+	const char *path = vital_measured(cgroup) ? cgroup->subject : NULL;
+
+	if (path)
+		blame(finding, (struct culprit){ .cgroup = path });
+	tell(patient, finding, "Memory ran out, and the kernel killed a process%s%s.",
+	     path ? " in " : "", path ?: "");
+	mention(patient, finding, "It was probably",
+		blame_heaviest(patient, finding, path, by_being_killed, NULL));
+}
+
+/* A kill is a fact, and needs no second sign. */
+bool find_oom_kill(const struct patient *patient, struct finding *finding)
+{
+	const struct vital *now = worst(patient, TEST_OOM_KILLS);
+	const struct vital *recent = worst(patient, TEST_RECENT_OOM_KILLS);
+	const struct vital *cgroup = worst(patient, TEST_CGROUP_OOM_KILLS);
+	const struct vital *kills = vital_abnormal(now) ? now : recent;
+
+	if (!vital_abnormal(kills))
+		return false;
+	if (kills == now)
+		finding->severity = SEVERITY_CRITICAL;
+	cite(finding, now);
+	cite(finding, recent);
+	cite(finding, cgroup);
+
+	if (patient->vitals->nr_victims)
+		blame_victims(patient, finding, kills->amount, kills == now);
+	else
+		guess_victims(patient, finding, cgroup);
+	if (kills->amount > 1)
+		tell(patient, finding, "There were %llu kills in all.", kills->amount);
+	finding->next = "dmesg lists who held the memory; raise the limit, or find the leak";
+	return true;
+}
+
+static bool faults_heavily(const struct patient *patient, const char *path)
+{
+	const struct cgroup *cgroup = find_cgroup(patient->accounts, path);
+
+	return cgroup && (double)or_zero(cgroup->usage.major_faults) * NSEC_PER_SEC /
+			 patient->checkup->window_ns >= THRASHING_FAULTS;
+}
+
+/* Whether a good part of what the disks moved was swap, or evicted pages coming back. */
+static bool paging_loads_disks(const struct patient *patient)
+{
+	static const enum test_id paging[] = { TEST_REFAULTS, TEST_SWAP_IN, TEST_SWAP_OUT };
+	double moved = 0;
+
+	for_each_vital(vital, patient->vitals, TEST_DISK_READ)
+		moved += vital->value;
+	for_each_vital(vital, patient->vitals, TEST_DISK_WRITTEN)
+		moved += vital->value;
+	for (size_t i = 0; moved && i < ARRAY_SIZE(paging); i++)
+		if (at_least(worst(patient, paging[i]), moved / 4))
+			return true;
+	return false;
+}
+
+static unsigned int symptoms_of_reclaim(const struct patient *patient)
+{
+	unsigned int symptoms = 0;
+
+	if (vital_abnormal(worst(patient, TEST_MEMORY_PRESSURE)))
+		symptoms |= EXPLAINS(KERNEL_TIME);
+	if (paging_loads_disks(patient))
+		symptoms |= EXPLAINS(KERNEL_TIME) | EXPLAINS(IO_SATURATED) |
+			    EXPLAINS(BLOCKED_TASKS) | EXPLAINS(INTERRUPT_LOAD);
+	return symptoms;
+}
+
+/* Page cache fills any limit in time, so being full is no trouble by itself. */
+bool find_cgroup_memory_limit(const struct patient *patient, struct finding *finding)
+{
+	for_each_abnormal(used, patient, TEST_CGROUP_MEMORY_USED) {
+		const struct vital *hits = beside(patient, used, TEST_CGROUP_MEMORY_HITS);
+		const struct vital *wait = beside(patient, used, TEST_CGROUP_MEMORY_PRESSURE);
+		const char *path = used->subject, *harm;
+		const struct group *row;
+
+		/* Over memory.high, a task can sleep for the whole window on one hit. */
+		if (!vital_measured(hits) && used->amount <= used->base)
+			continue;
+		if (vital_measured(wait) ? !vital_abnormal(wait) : !faults_heavily(patient, path))
+			continue;
+		if (at_least(wait, CRITICAL_STALL))
+			finding->severity = SEVERITY_CRITICAL;
+		finding->explains = symptoms_of_reclaim(patient);
+		cite(finding, used);
+		cite(finding, wait);
+		cite(finding, hits);
+		blame(finding, (struct culprit){ .cgroup = path });
+		row = blame_heaviest(patient, finding, path, by_memory, NULL);
+		harm = !vital_measured(wait) ? "keeps reading its pages back" :
+		       say(patient, "waited for memory %.0f%% of the time", wait->value);
+		tell(patient, finding, "The cgroup %s is at its memory limit of %s, and %s.", path,
+		     show_bytes(used->base).s, harm);
+		mention(patient, finding, "Its largest process is", row);
+		finding->next = "raise its memory.max or memory.high, or make it use less";
+		return true;
+	}
+	return false;
+}
+
+bool find_memory_pressure(const struct patient *patient, struct finding *finding)
+{
+	const struct vital *wait = worst(patient, TEST_MEMORY_PRESSURE);
+	const struct vital *available = worst(patient, TEST_MEMORY_AVAILABLE);
+	const struct vital *direct = worst(patient, TEST_RECLAIM_DIRECT);
+	const struct vital *refaults = worst(patient, TEST_REFAULTS);
+	const struct vital *swap_in = worst(patient, TEST_SWAP_IN);
+	/* A cgroup at its limit causes stalls and paging too, but neither of these. */
+	bool reclaiming = at_least(direct, 1) ||
+			  at_least(worst(patient, TEST_RECLAIM_BACKGROUND), 1);
+	bool low = vital_abnormal(available);
+	bool paging = vital_abnormal(refaults) || vital_abnormal(swap_in);
+	const struct group *row;
+	const char *harm;
+
+	if (vital_abnormal(wait) ? !low && !reclaiming :
+	    !(paging && reclaiming && (low || !vital_measured(wait))))
+		return false;
+	if (at_least(wait, CRITICAL_STALL) || (low && vital_abnormal(wait) && paging))
+		finding->severity = SEVERITY_CRITICAL;
+	finding->explains = symptoms_of_reclaim(patient);
+	cite(finding, wait);
+	cite(finding, available);
+	cite(finding, vital_abnormal(swap_in) ? swap_in : refaults);
+	cite(finding, direct);
+	row = blame_heaviest(patient, finding, NULL, by_memory, NULL);
+	harm = !vital_abnormal(wait) ? "pages are evicted and then read back" :
+	       say(patient, "work waited for it %.0f%% of the time", wait->value);
+	tell(patient, finding, "Memory is short: %s.", harm);
+	mention(patient, finding, "The largest process is", row);
+	finding->next = "stop or limit the largest, look for full tmpfs mounts, or add memory";
+	return true;
+}

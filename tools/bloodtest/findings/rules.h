@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A rule looks for one finding. It returns false if there is none; else it has
+ * filled in the finding, which comes as a warning with nothing else set.
+ *
+ * One second is noisy, so a rule wants two signs that were measured in
+ * different ways. A vital that was not measured is never a sign.
+ */
+#ifndef BLOODTEST_RULES_H
+#define BLOODTEST_RULES_H
+
+#include "accounting/accounts.h"
+#include "findings/findings.h"
+#include "vitals/vitals.h"
+
+struct patient {
+	const struct checkup *checkup;
+	const struct accounts *accounts;
+	const struct vitals *vitals;
+	struct arena *arena;
+};
+
+/* cpu.c */
+bool find_cpu_steal(const struct patient *patient, struct finding *finding);
+bool find_cpu_throttled(const struct patient *patient, struct finding *finding);
+bool find_cpu_saturated(const struct patient *patient, struct finding *finding);
+bool find_hot_thread(const struct patient *patient, struct finding *finding);
+/* overhead.c */
+bool find_short_lived(const struct patient *patient, struct finding *finding);
+bool find_interrupt_load(const struct patient *patient, struct finding *finding);
+bool find_switch_storm(const struct patient *patient, struct finding *finding);
+bool find_kernel_time(const struct patient *patient, struct finding *finding);
+/* memory.c */
+bool find_oom_kill(const struct patient *patient, struct finding *finding);
+bool find_cgroup_memory_limit(const struct patient *patient, struct finding *finding);
+bool find_memory_pressure(const struct patient *patient, struct finding *finding);
+/* io.c */
+bool find_io_saturated(const struct patient *patient, struct finding *finding);
+bool find_blocked_tasks(const struct patient *patient, struct finding *finding);
+bool find_network_errors(const struct patient *patient, struct finding *finding);
+/* limits.c */
+bool find_zombies(const struct patient *patient, struct finding *finding);
+bool find_limit_near(const struct patient *patient, struct finding *finding);
+
+/* A stall of this share of the window, in percent, makes a finding critical. */
+#define CRITICAL_STALL	50
+
+#define EXPLAINS(id)	(1U << FINDING_##id)
+
+/* The worst result of a test, or NULL. */
+static inline const struct vital *worst(const struct patient *patient, enum test_id id)
+{
+	return vitals_find(patient->vitals, id, NULL);
+}
+
+/* The result of a test on the subject of @vital, or NULL. */
+static inline const struct vital *beside(const struct patient *patient, const struct vital *vital,
+					 enum test_id id)
+{
+	return vitals_find(patient->vitals, id, vital->subject);
+}
+
+static inline bool at_least(const struct vital *vital, double least)
+{
+	return vital_measured(vital) && vital->value >= least;
+}
+
+/* Each costs a search for its second sign, so only the worst few are tried. */
+#define MAX_SUSPECTS	32
+
+static inline bool is_suspect(const struct patient *patient, enum test_id id,
+			      const struct vital *vital)
+{
+	return vital < vitals_begin(patient->vitals, id + 1) && vital_abnormal(vital) &&
+	       vital - vitals_begin(patient->vitals, id) < MAX_SUSPECTS;
+}
+
+#define for_each_abnormal(at, patient, id)					\
+	for (const struct vital *at = vitals_begin((patient)->vitals, id);	\
+	     is_suspect(patient, id, at); at++)
+
+/* blame.c: evidence and culprits. What does not fit, or was not measured, is passed over. */
+void cite(struct finding *finding, const struct vital *vital);
+void blame(struct finding *finding, struct culprit culprit);
+void blame_process(struct finding *finding, const struct process *process, bool parent);
+
+/* How much a row of processes had to do with a finding. @context is the caller's. */
+typedef u64 weigh_fn(const struct group *row, const void *context);
+weigh_fn by_cpu, by_memory;
+
+/*
+ * Blames the few rows that weigh most, within @cgroup unless that is NULL, and
+ * who started them if they were short-lived. Returns the heaviest, or NULL.
+ */
+const struct group *blame_heaviest(const struct patient *patient, struct finding *finding,
+				   const char *cgroup, weigh_fn *weigh, const void *context);
+
+/* "make[811]"; "cc1 x412, started by make[811]" */
+const char *name_process(const struct patient *patient, const struct process *process);
+const char *name_row(const struct patient *patient, const struct group *row);
+/* "bloodtest --pid 811", or @otherwise if nobody is left to look at */
+const char *closer_look(const struct patient *patient, const struct group *row,
+			const char *otherwise);
+
+#define say(patient, ...)	arena_printf((patient)->arena, __VA_ARGS__)
+
+/* Each adds to the summary: any words; and "@lead make[811].", if there is a row. */
+#define tell(patient, finding, ...)	add_words(patient, finding, say(patient, __VA_ARGS__))
+void add_words(const struct patient *patient, struct finding *finding, const char *words);
+void mention(const struct patient *patient, struct finding *finding, const char *lead,
+	     const struct group *row);
+
+#endif /* BLOODTEST_RULES_H */

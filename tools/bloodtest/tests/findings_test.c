@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Findings and ranges, on made-up results: what a virtual machine cannot be made to do. */
+#include "core/format.h"
+#include "findings/findings.h"
+#include "tests/fake.h"
+#include "vitals/ranges.h"
+#include "vitals/store.h"
+
+#define SECOND	NSEC_PER_SEC
+
+static struct container *made;
+static struct sheet sheet;
+static struct checkup *checkup;
+static const struct findings *findings;
+
+static int set_up(void **state)
+{
+	made = fake_container();
+	sheet = (struct sheet){ .arena = &made->arena };
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	if (checkup)
+		checkup_free(checkup);
+	checkup = NULL;
+	ranges_reset();
+	return 0;
+}
+
+static void start_again(void)
+{
+	tear_down(NULL);
+	set_up(NULL);
+}
+
+static void share(enum test_id id, const char *subject, u64 percentage)
+{
+	sheet_add(&sheet, id, subject, percentage, 100);
+}
+
+static bool on_sheet(enum test_id id)
+{
+	for (size_t i = 0; i < sheet.count; i++)
+		if (sheet.list[i].test == &tests[id])
+			return true;
+	return false;
+}
+
+/* The ids, each after a sign for its severity. What a test has not set is normal. */
+static const char *diagnose(void)
+{
+	static const enum test_id essential[] = {
+		TEST_CPU_PRESSURE, TEST_MEMORY_PRESSURE, TEST_IO_PRESSURE, TEST_MEMORY_AVAILABLE
+	};
+	const char *ids = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(essential); i++)
+		if (!on_sheet(essential[i]))
+			share(essential[i], NULL, essential[i] == TEST_MEMORY_AVAILABLE ? 50 : 0);
+	if (!container_find(made, "cpus"))
+		fake_cpu(made, 0, MS(100));
+	sheet_save(&sheet, made);
+	checkup = fake_load(made);
+	findings = findings_of(checkup);
+	for (size_t i = 0; i < findings->count; i++)
+		ids = arena_printf(checkup->arena, "%s%c%s", ids, ".+!"[findings->list[i].severity],
+				   finding_name(findings->list[i].id));
+	return ids;
+}
+
+static void stolen_cpu(u64 busy_ms, u64 steal_ms)
+{
+	struct cpu cpu = {
+		.flags = BLOODTEST_CPU_ONLINE,
+		.online_ns = SECOND,
+		.busy_ns = MS(busy_ms),
+		.idle_ns = MS(1000 - busy_ms),
+		.steal_ns = MS(steal_ms),
+	};
+
+	container_put(made, &cpu_layout, &cpu);
+}
+
+static void steal_comes_before_the_saturation_that_it_causes(void **state)
+{
+	stolen_cpu(1000, 200);
+	fake_process(made, 20, 1, "app", MS(800));
+	share(TEST_CPU_PRESSURE, NULL, 60);
+	assert_string_equal(diagnose(), "!cpu-steal!cpu-saturated");
+	assert_contains(findings->list[0].summary, "20%");
+	assert_ptr_equal(findings->list[1].cause, &findings->list[0]);
+	assert_contains(fake_render(checkup, "text"), "Cause: cpu-steal");
+}
+
+static void steal_from_an_idle_machine_is_no_alarm(void **state)
+{
+	stolen_cpu(10, 200);
+	assert_string_equal(diagnose(), "");
+}
+
+static void a_senseless_figure_feeds_no_finding(void **state)
+{
+	const struct vital *steal;
+
+	stolen_cpu(500, 5000);
+	fake_process(made, 20, 1, "app", MS(500));
+	assert_string_equal(diagnose(), "");
+	steal = vitals_find(vitals_of(checkup), TEST_CPU_STEAL, NULL);
+	assert_int_equal(steal->status, VITAL_NOT_MEASURED);
+	assert_contains(fake_render(checkup, "text"), "senseless");
+
+	/* Idle stepped backwards, and busy wrapped. */
+	start_again();
+	stolen_cpu(3000, 0);
+	share(TEST_CPU_PRESSURE, NULL, 60);
+	assert_string_equal(diagnose(), "");
+	assert_int_equal(findings->verdict, VERDICT_UNKNOWN);
+}
+
+static void one_sign_is_no_alarm(void **state)
+{
+	static const struct {
+		enum test_id id;
+		const char *subject;
+		u64 amount, base;
+	} signs[] = {
+		{ TEST_CPU_PRESSURE, NULL, 90, 100 },
+		{ TEST_MEMORY_PRESSURE, NULL, 90, 100 },
+		{ TEST_MEMORY_AVAILABLE, NULL, 1, 100 },
+		{ TEST_SWAP_IN, NULL, 100 << 20, SECOND },
+		{ TEST_IO_PRESSURE, NULL, 90, 100 },
+		{ TEST_DISK_BUSY, "nvme0n1", 100, 100 },
+		{ TEST_DISK_WAIT, "sda", 900, 1 },
+		{ TEST_CGROUP_THROTTLED, "/a", 10, 10 },
+		{ TEST_CGROUP_MEMORY_USED, "/a", 100, 100 },
+		{ TEST_CGROUP_IO_PRESSURE, "/a", 90, 100 },
+		{ TEST_CONTEXT_SWITCHES, NULL, 900000, SECOND },
+		{ TEST_NET_DROPS, "eth0", 2, 4 },
+		{ TEST_TCP_RETRANSMITS, NULL, 2, 4 },
+		{ TEST_TCP_LISTEN_OVERFLOWS, NULL, 2, SECOND },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		sheet_add(&sheet, signs[i].id, signs[i].subject, signs[i].amount, signs[i].base);
+		assert_string_equal(diagnose(), "");
+		assert_true(vital_abnormal(vitals_find(vitals_of(checkup), signs[i].id, NULL)) ||
+			    signs[i].id == TEST_CONTEXT_SWITCHES);
+		start_again();
+	}
+	fake_cpu(made, 0, SECOND);
+	assert_string_equal(diagnose(), "");
+}
+
+static void children(int count, u64 each_ms)
+{
+	fake_process(made, 811, 1, "make", MS(1));
+	for (int i = 0; i < count; i++)
+		fake_child(made, 1000 + i, 811, "cc1", MS(each_ms));
+}
+
+static void a_cause_is_as_bad_as_its_symptom(void **state)
+{
+	fake_cpu(made, 0, SECOND);
+	children(71, 10);
+	share(TEST_CPU_PRESSURE, NULL, 62);
+	assert_string_equal(diagnose(), "!short-lived-processes!cpu-saturated");
+	assert_string_equal(findings->list[0].summary,
+			    "71 short-lived processes used 71% of the busy time: cc1 x71, started by make[811].");
+	assert_string_equal(findings->list[0].next, "bloodtest --pid 811");
+}
+
+static void a_bystander_is_no_cause(void **state)
+{
+	fake_cpu(made, 0, SECOND);
+	fake_process(made, 20, 1, "hog", MS(800));
+	children(15, 10);
+	share(TEST_CPU_PRESSURE, NULL, 62);
+	assert_string_equal(diagnose(), "!cpu-saturated+short-lived-processes");
+	assert_int_equal(findings->list[0].nr_culprits, 1);
+	assert_int_equal(findings->list[0].culprits[0].pid, 20);
+	assert_null(findings->list[1].cause);
+}
+
+static void link_errors_and_retransmits(void **state)
+{
+	sheet_add(&sheet, TEST_NET_ERRORS, "eth1", 50, 5000);
+	sheet_add(&sheet, TEST_TCP_RETRANSMITS, NULL, 40, 1000);
+	assert_string_equal(diagnose(), "+network-errors");
+	assert_string_equal(findings->list[0].culprits[0].device, "eth1");
+	assert_contains(findings->list[0].summary, "resend 40 of 1000");
+}
+
+static void a_past_kill_has_its_age(void **state)
+{
+	struct oom_victim victim = { 90 * SECOND, 44, "java", NULL };
+
+	sheet.victims = &victim;
+	sheet.nr_victims = 1;
+	sheet_add(&sheet, TEST_RECENT_OOM_KILLS, NULL, 1, 1);
+	assert_string_equal(diagnose(), "+oom-kill");
+	assert_contains(findings->list[0].summary, "The machine ran out");
+	assert_contains(findings->list[0].summary, "java[44] 90");
+}
+
+static void a_large_file_system_is_only_a_note(void **state)
+{
+	sheet_add(&sheet, TEST_SPACE_USED, "/data", 92ULL << 40, 100ULL << 40);
+	assert_string_equal(diagnose(), ".limit-near");
+	assert_int_equal(findings->verdict, VERDICT_HEALTHY);
+}
+
+static void missing_data_is_not_health(void **state)
+{
+	sheet_add_missing(&sheet, TEST_IO_PRESSURE, NULL, "psi=1 turns it on");
+	diagnose();
+	assert_int_equal(findings->verdict, VERDICT_UNKNOWN);
+	assert_contains(fake_render(checkup, "text"), "not measured (psi=1 turns it on)");
+
+	start_again();
+	fake_cpu(made, 0, 0);
+	checkup = fake_load(made);
+	assert_int_equal(findings_of(checkup)->verdict, VERDICT_UNKNOWN);
+	assert_contains(fake_render(checkup, "text"), "not recorded");
+}
+
+static void names_stay_text(void **state)
+{
+	const char *text;
+
+	fake_cpu(made, 0, SECOND);
+	fake_process(made, 20, 1, "a|b\n\x1b[2J%s", MS(500));
+	share(TEST_CPU_PRESSURE, NULL, 30);
+	share(TEST_SPACE_USED,
+	      "/a/very/long/path/that/goes/on/and/on/for/more/than/a/line/can/hold/at/all/\n", 95);
+	assert_string_equal(diagnose(), "+cpu-saturated+limit-near");
+
+	text = fake_render(checkup, "check");
+	assert_contains(text, "WARNING - cpu-saturated: ");
+	assert_contains(text, "a/b\\n\\x1b[2J%s[20]. Also: limit-near. | cpu_busy=100.0%");
+	assert_string_equal(strchr(text, '\n'), "\n");
+
+	text = fake_render(checkup, "text");
+	assert_lacks(text, "\x1b");
+	for (int column = 0; *text; text++) {
+		column = *text == '\n' ? 0 : column + ((*text & 0xc0) != 0x80);
+		assert_in_range(column, 0, 80);
+	}
+}
+
+static void ranges_can_be_changed(void **state)
+{
+	const struct range *ranges;
+
+	assert_int_equal(cli_set("range", "space_used=50.5%"), 0);
+	assert_int_equal(cli_set("range", "memory_available=20"), 0);
+	assert_int_equal(cli_set("range", "swap_out=2M"), 0);
+	assert_int_equal(cli_set("range", "inodes_used=off"), 0);
+	share(TEST_SPACE_USED, "/", 51);
+	share(TEST_INODES_USED, "/", 100);
+	assert_string_equal(diagnose(), "+limit-near");
+	ranges = vitals_of(checkup)->ranges;
+	assert_int_equal(ranges[TEST_MEMORY_AVAILABLE].kind, RANGE_ABOVE);
+	assert_int_equal(ranges[TEST_SWAP_OUT].limit, 2 << 20);
+}
+
+static void bad_ranges_are_refused(void **state)
+{
+	static const char *const bad[] = {
+		"",
+		"cpu_busy",
+		"=1",
+		"cpu=1",
+		"cpu_busy=",
+		"cpu_busy=-1",
+		"cpu_busy=nan",
+		"cpu_busy=.",
+		"cpu_busy=1e3",
+		"cpu_busy=1.2.3",
+		"cpu_busy=5M",
+		"zombies=5%",
+		"swap_in=1MM",
+		"zombies=99999999999999999999",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		assert_int_equal(cli_set("range", bad[i]), -1);
+		assert_contains(last_failure(), "--range");
+	}
+	container_free(made);
+}
+
+#define CASE(name)	cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	static const struct CMUnitTest cases[] = {
+		CASE(steal_comes_before_the_saturation_that_it_causes),
+		CASE(steal_from_an_idle_machine_is_no_alarm),
+		CASE(a_senseless_figure_feeds_no_finding),
+		CASE(one_sign_is_no_alarm),
+		CASE(a_cause_is_as_bad_as_its_symptom),
+		CASE(a_bystander_is_no_cause),
+		CASE(link_errors_and_retransmits),
+		CASE(a_past_kill_has_its_age),
+		CASE(a_large_file_system_is_only_a_note),
+		CASE(missing_data_is_not_health),
+		CASE(names_stay_text),
+		CASE(ranges_can_be_changed),
+		CASE(bad_ranges_are_refused),
+	};
+
+	return cmocka_run_group_tests_name("findings", cases, NULL, NULL);
+}

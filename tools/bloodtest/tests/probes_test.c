@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The probes, on files that a test writes in place of /proc and the cgroups. */
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/fake.h"
+#include "vitals/log.h"
+#include "vitals/probe.h"
+
+static char root[32];
+static struct arena arena;
+static struct reader reader;
+static struct rows before, after;
+static struct sheet sheet;
+static struct vitals vitals;
+
+static int set_up(void **state)
+{
+	strcpy(root, "/tmp/bloodtest-XXXXXX");
+	if (!mkdtemp(root))
+		return -1;
+	reader = (struct reader){ .root = root, .cgroups = root, .arena = &arena };
+	sheet = (struct sheet){ .arena = &arena };
+	return 0;
+}
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	return remove(path);
+}
+
+static int tear_down(void **state)
+{
+	buffer_free(&reader.buffer);
+	arena_free(&arena);
+	return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void put(const char *name, const char *text)
+{
+	char *path = arena_printf(&arena, "%s%s", root, name);
+	FILE *file;
+
+	for (char *slash = path + 1; (slash = strchr(slash, '/')); *slash++ = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+	file = fopen(path, "w");
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static void begin(const struct probe *probe)
+{
+	probe_read(probe, &reader, &before, NULL);
+	before.time_ns = 0;
+	for (size_t i = 0; i < before.count; i++)
+		before.list[i].counter[ROW_TIME] = 0;
+}
+
+/* The window is two seconds, so that a count is not taken for a rate. */
+static void end(const struct probe *probe)
+{
+	probe_read(probe, &reader, &after, &before);
+	for (size_t i = 0; i < after.count; i++)
+		after.list[i].counter[ROW_TIME] = MS(2000);
+	probe_compare(probe, &before, &after, &sheet);
+	if (probe->finish)
+		probe->finish(&reader, &sheet, &after);
+	sheet_judge(&sheet, &vitals);
+}
+
+static void run(const struct probe *probe, const char *name, const char *first, const char *second)
+{
+	put(name, first);
+	begin(probe);
+	put(name, second);
+	end(probe);
+}
+
+static double value_of(enum test_id id, const char *subject)
+{
+	const struct vital *vital = vitals_find(&vitals, id, subject);
+
+	if (!vital_measured(vital))
+		fail_msg("%s has no value: %s", tests[id].name, vital ? vital->reason : "absent");
+	return vital->value;
+}
+
+static const char *reason(enum test_id id, const char *subject)
+{
+	const struct vital *vital = vitals_find(&vitals, id, subject);
+
+	return !vital ? "absent" : vital->reason ?: "measured";
+}
+
+#define assert_value(id, subject, wanted) assert_float_equal(value_of(id, subject), wanted, 0.001)
+
+static void disks_but_not_partitions(void **state)
+{
+	run(&disk_probe, "/proc/diskstats",
+	    "7 0 loop0 0 0 0 0 0 0 0 0 0 0 0\n"
+	    "8 0 sda 10 0 80 5 10 0 80 5 0 4294967000 0 0 0\n"
+	    "8 1 sda1 1 0 0 0 0 0 0 0 0 0 0\n"
+	    "9 1 md1 1 0 0 0 0 0 0 0 0 0 0\n"
+	    "9 2 md1p2 1 0 0 0 0 0 0 0 0 0 0\n"
+	    "9 10 md10 900 0 0 0 0 0 0 0 0 0 0\n",
+	    "7 0 loop0 0 0 0 0 0 0 0 0 0 0 0\n"
+	    "8 0 sda 40 0 4080 205 20 0 2080 205 0 704 3000 0 0\n"
+	    "8 1 sda1 2 0 0 0 0 0 0 0 0 0 0\n"
+	    "9 1 md1 1 0 0 0 0 0 0 0 0 9000 0\n"
+	    "9 2 md1p2 2 0 0 0 0 0 0 0 0 0 0\n"
+	    "9 10 md10 2 0 0 0 0 0 0 0 0 2010 0\n"
+	    "9 11 md11 2 0 0 0 0 0 0 0 0 0 0\n");
+	assert_value(TEST_DISK_BUSY, "sda", 50);
+	assert_value(TEST_DISK_WAIT, "sda", 10);
+	assert_value(TEST_DISK_QUEUE, "sda", 1.5);
+	assert_value(TEST_DISK_READS, "sda", 15);
+	assert_value(TEST_DISK_WRITES, "sda", 5);
+	assert_value(TEST_DISK_READ, "sda", 1024000);
+	assert_value(TEST_DISK_WRITTEN, "sda", 512000);
+	assert_value(TEST_DISK_BUSY, "md10", 100);
+	assert_contains(reason(TEST_DISK_BUSY, "md1"), "senseless");
+	assert_contains(reason(TEST_DISK_READS, "md10"), "backwards");
+	assert_contains(reason(TEST_DISK_READS, "md11"), "not there at the start");
+	assert_string_equal(reason(TEST_DISK_WAIT, "md1"), "absent");
+	assert_string_equal(reason(TEST_DISK_BUSY, "sda1"), "absent");
+	assert_string_equal(reason(TEST_DISK_BUSY, "md1p2"), "absent");
+	assert_string_equal(reason(TEST_DISK_BUSY, "loop0"), "absent");
+}
+
+static void links(void **state)
+{
+	run(&link_probe, "/proc/net/dev",
+	    "Inter-| Receive\n face |bytes\n  eth0: 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n",
+	    "Inter-| Receive\n face |bytes\n  eth0:9000 100 1 6 7 7 7 7 500 88 1 4 7 7 7 7\n");
+	assert_value(TEST_NET_RECEIVED, "eth0", 4500);
+	assert_value(TEST_NET_SENT, "eth0", 250);
+	assert_value(TEST_NET_PACKETS_OUT, "eth0", 44);
+	assert_value(TEST_NET_DROPS, "eth0", 5);
+	assert_value(TEST_NET_ERRORS, "eth0", 1);
+}
+
+static void retransmits_and_listeners(void **state)
+{
+	put("/proc/net/netstat", "TcpExt: A ListenOverflows\nTcpExt: 9 1\n");
+	put("/proc/net/snmp", "Ip: A\nIp: 1\nTcp: MaxConn OutSegs RetransSegs\nTcp: -1 10 5\n");
+	begin(&tcp_probe);
+	put("/proc/net/netstat", "TcpExt: A ListenOverflows\nTcpExt: 9 15\n");
+	put("/proc/net/snmp", "Ip: A\nIp: 1\nTcp: MaxConn OutSegs RetransSegs\nTcp: -1 106 9\n");
+	put("/proc/net/tcp", "  sl  local_address\n"
+	    "   0: 0100007F:0050 00000000:0000 0A 00000000:00000010 00:0\n"
+	    "   1: 0100007F:0050 00000000:0000 0A 00000000:00000002 00:0\n"
+	    "   2: 0100007F:0051 0100007F:1000 01 00000000:00000099 00:0\n");
+	end(&tcp_probe);
+	assert_value(TEST_TCP_RETRANSMITS, NULL, 4);
+	assert_value(TEST_TCP_LISTEN_OVERFLOWS, NULL, 7);
+	assert_value(TEST_TCP_LISTEN_QUEUE, "tcp:80", 18);
+	assert_string_equal(reason(TEST_TCP_LISTEN_QUEUE, "tcp:81"), "absent");
+}
+
+static void interrupts_by_cpu_number(void **state)
+{
+	run(&interrupt_probe, "/proc/interrupts",
+	    "   CPU0  CPU3\n  3:  4294967290  0  PCI-MSI 1-edge  eth0\nLOC: 1 1 Local\nERR: 0\n",
+	    "   CPU0  CPU3\n  3:  4  20  PCI-MSI 1-edge  eth0\nLOC: 11 101 Local\nERR: 500\n");
+	assert_value(TEST_INTERRUPTS, "0", 10);
+	assert_value(TEST_INTERRUPTS, "3", 60);
+	assert_value(TEST_INTERRUPT_SOURCE, "3:eth0", 15);
+	assert_value(TEST_INTERRUPT_SOURCE, "LOC", 55);
+}
+
+static void paging(void **state)
+{
+	run(&paging_probe, "/proc/vmstat",
+	    "pgscan_direct 0\npgscan_direct_throttle 0\n"
+	    "workingset_refault_anon 1\nworkingset_refault_file 1\n",
+	    "pgscan_direct 20\npgscan_direct_throttle 99\n"
+	    "workingset_refault_anon 3\nworkingset_refault_file 5\n");
+	assert_value(TEST_RECLAIM_DIRECT, NULL, 10 * getpagesize());
+	assert_value(TEST_REFAULTS, NULL, 3 * getpagesize());
+	assert_contains(reason(TEST_OOM_KILLS, NULL), "does not count");
+}
+
+static void memory(void **state)
+{
+	run(&memory_probe, "/proc/meminfo", "",
+	    "MemTotal:  1000 kB\nMemAvailable: 250 kB\nBuffers: 1 kB\nCached: 2 kB\n"
+	    "SwapCached: 64 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB\n");
+	assert_value(TEST_MEMORY_AVAILABLE, NULL, 25);
+	assert_value(TEST_MEMORY_CACHED, NULL, 3072);
+	assert_string_equal(reason(TEST_SWAP_USED, NULL), "absent");
+}
+
+static void load_and_limits(void **state)
+{
+	put("/proc/sys/kernel/pid_max", "1000\n");
+	put("/proc/sys/kernel/threads-max", "500\n");
+	put("/proc/sys/fs/file-nr", "30\t0\t120\n");
+	run(&load_probe, "/proc/loadavg", "", "12.05 0.50 0.00 2/400 999\n");
+	assert_value(TEST_LOAD_1, NULL, 12.05);
+	assert_value(TEST_LOAD_5, NULL, 0.5);
+	assert_value(TEST_PIDS_USED, NULL, 80);
+	assert_value(TEST_FILES_USED, NULL, 25);
+}
+
+static void stalls(void **state)
+{
+	put("/proc/pressure/cpu", "some avg10=9.00 total=5\n");
+	run(&pressure_probe, "/proc/pressure/io",
+	    "some avg10=1.00 total=1000\nfull avg10=1.00 total=0\n",
+	    "some avg10=1.00 total=501000\nfull avg10=1.00 total=200000\n");
+	assert_value(TEST_IO_PRESSURE, NULL, 25);
+	assert_value(TEST_IO_PRESSURE_FULL, NULL, 10);
+	assert_value(TEST_CPU_PRESSURE, NULL, 0);
+}
+
+static void a_missing_file_is_not_zero(void **state)
+{
+	begin(&disk_probe);
+	end(&disk_probe);
+	assert_string_equal(reason(TEST_DISK_BUSY, NULL), "no /proc/diskstats");
+}
+
+static void busy_cgroups_only(void **state)
+{
+	put("/cgroup.controllers", "cpuset cpu memory\n");
+	put("/quiet/cpu.stat", "usage_usec 5\n");
+	put("/quiet/memory.max", "100\n");
+	put("/quiet/memory.current", "99\n");
+	put("/a/cpu.stat", "usage_usec 5\n");
+	put("/a/b/cpu.stat", "usage_usec 5\nnr_periods 10\nnr_throttled 1\nthrottled_usec 0\n");
+	begin(&cgroup_probe);
+	put("/a/cpu.stat", "usage_usec 9\n");
+	put("/a/b/cpu.stat",
+	    "usage_usec 9\nnr_periods 30\nnr_throttled 6\nthrottled_usec 500000\n");
+	put("/a/b/memory.max", "max\n");
+	put("/a/b/memory.high", "400\n");
+	put("/a/b/memory.current", "300\n");
+	put("/a/new/cpu.stat", "usage_usec 1\nnr_periods 4\nnr_throttled 4\n");
+	end(&cgroup_probe);
+	assert_value(TEST_CGROUP_THROTTLED, "/a/b", 25);
+	assert_value(TEST_CGROUP_THROTTLED_TIME, "/a/b", 25);
+	assert_value(TEST_CGROUP_MEMORY_USED, "/a/b", 75);
+	assert_value(TEST_CGROUP_THROTTLED, "/a/new", 100);
+	assert_string_equal(reason(TEST_CGROUP_MEMORY_USED, "/quiet"), "absent");
+	assert_string_equal(reason(TEST_CGROUP_PIDS_USED, NULL), "no pids controller in cgroup v2");
+}
+
+static void too_many_cgroups_is_said(void **state)
+{
+	put("/cgroup.controllers", "cpu\n");
+	for (int i = 0; i < 1030; i++)
+		put(arena_printf(&arena, "/%d/cpu.stat", i), "usage_usec 1\n");
+	begin(&cgroup_probe);
+	end(&cgroup_probe);
+	assert_string_equal(reason(TEST_CGROUP_THROTTLED, NULL), "beyond the top 1024");
+}
+
+static void mounts(void **state)
+{
+	put("/a b/file", "");
+	put("/bind/file", "");
+	put("/cd/file", "");
+	put("/proc/self/mountinfo",
+	    "1 0 8:1 / /a\\040b rw,relatime shared:1 - ext4 /dev/sda1 rw\n"
+	    "2 0 8:1 /x /bind rw - ext4 /dev/sda1 rw\n"
+	    "3 0 8:2 / /cd ro - iso9660 /dev/sr0 ro\n"
+	    "4 0 0:3 / /proc rw - autofs x rw\n");
+	read_mounts(&reader, &sheet);
+	for (size_t i = 0; i < sheet.count; i++)
+		assert_string_equal(sheet.list[i].subject, "/a b");
+	assert_non_null(sheet_find(&sheet, TEST_SPACE_USED));
+}
+
+static void kernel_log(void **state)
+{
+	static const char *const records[] = {
+		"3,1,1000000,-;long ago\n SUBSYSTEM=pci\n",
+		"4,2,900000000,-;only a warning\n",
+		"11,3,900000000,-;Out of memory: Killed process 1 (forged) total-vm:1kB\n",
+		"3,4,950000000,-;Out of memory: Killed process 7 (a) \\x1b) total-vm:1kB\n",
+		"6,5,990000000,-;oom-kill:constraint=X,oom_memcg=/a,task_memcg=/a/b,task=c\n",
+		"3,6,990000000,-;Memory cgroup out of memory: Killed process 8 (c) total-vm:1kB\n",
+		"", "3", "3,;", "3,7,x;Out of memory: Killed process ",
+	};
+	static struct kernel_log log;
+
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		kernel_log_take(&log, arena_strdup(&arena, records[i]));
+	kernel_log_report(&log, MS(1000000), &sheet);
+	sheet_judge(&sheet, &vitals);
+	assert_value(TEST_KERNEL_ERRORS, NULL, 2);
+	assert_value(TEST_RECENT_OOM_KILLS, NULL, 2);
+	assert_int_equal(vitals.nr_errors, 3);
+	assert_string_equal(vitals.errors[0].text, "long ago");
+	assert_int_equal(vitals.errors[0].age_ns, MS(999000));
+	assert_string_equal(vitals.victims[0].comm, "a) \x1b");
+	assert_null(vitals.victims[0].cgroup);
+	assert_int_equal(vitals.victims[1].pid, 8);
+	assert_string_equal(vitals.victims[1].cgroup, "/a");
+}
+
+#define CASE(name)	cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	static const struct CMUnitTest cases[] = {
+		CASE(disks_but_not_partitions), CASE(links), CASE(retransmits_and_listeners),
+		CASE(interrupts_by_cpu_number), CASE(paging), CASE(memory), CASE(load_and_limits),
+		CASE(stalls), CASE(a_missing_file_is_not_zero), CASE(busy_cgroups_only),
+		CASE(too_many_cgroups_is_said), CASE(mounts), CASE(kernel_log),
+	};
+
+	return cmocka_run_group_tests_name("probes", cases, NULL, NULL);
+}

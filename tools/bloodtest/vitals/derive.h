@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Vitals that follow from the accounts, and so are not saved. */
+#ifndef BLOODTEST_DERIVE_H
+#define BLOODTEST_DERIVE_H
+
+#include "accounting/accounts.h"
+#include "vitals/sheet.h"
+
+void derive_vitals(const struct checkup *checkup, struct sheet *sheet);
+
+/* A crowd, or one that began and ended in the window. */
+static inline bool row_short_lived(const struct group *row)
+{
+	return row->count > 1 || process_short_lived(row->processes[0]);
+}
+
+/* In uninterruptible sleep for the whole window. */
+bool thread_blocked(const struct thread *thread);
+/* The thread, other than the tool's, that used the most CPU; or NULL. */
+const struct thread *hottest_thread(const struct checkup *checkup);
+
+#endif /* BLOODTEST_DERIVE_H */

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory: how much there is, and how hard the kernel works to find more. */
+#include "probe.h"
+
+enum { TOTAL = 1, UNUSED, AVAILABLE, CACHED, DIRTY, SWAP_TOTAL, SWAP_FREE, SWAP_USED };
+
+static void read_memory(struct reader *reader, struct rows *rows, struct rows *before)
+{
+	static const struct key keys[] = {
+		{ "MemTotal", TOTAL }, { "MemFree", UNUSED }, { "MemAvailable", AVAILABLE },
+		{ "Buffers", CACHED }, { "Cached", CACHED },
+		{ "Dirty", DIRTY }, { "Writeback", DIRTY },
+		{ "SwapTotal", SWAP_TOTAL }, { "SwapFree", SWAP_FREE }, {}
+	};
+	char *text = before ? read_rows_text(reader, rows, "/proc/meminfo") : NULL;
+	struct row *row;
+
+	if (!text)
+		return;
+	row = rows_add(rows, NULL);
+	parse_keys(text, keys, row);
+	for (int counter = TOTAL; counter <= SWAP_FREE; counter++)
+		row->counter[counter] *= 1024;
+	if (row->have & OF(SWAP_FREE) && row->counter[SWAP_FREE] <= row->counter[SWAP_TOTAL])
+		row_set(row, SWAP_USED, row->counter[SWAP_TOTAL] - row->counter[SWAP_FREE]);
+}
+
+static const struct rule memory_rules[] = {
+	{ TEST_MEMORY_AVAILABLE, OF(AVAILABLE), 1, OF(TOTAL), RULE_LEVEL },
+	{ TEST_MEMORY_TOTAL, OF(TOTAL), 1, 0, RULE_LEVEL },
+	{ TEST_MEMORY_FREE, OF(UNUSED), 1, 0, RULE_LEVEL },
+	{ TEST_MEMORY_CACHED, OF(CACHED), 1, 0, RULE_LEVEL },
+	{ TEST_MEMORY_DIRTY, OF(DIRTY), 1, 0, RULE_LEVEL },
+	{ TEST_SWAP_USED, OF(SWAP_USED), 1, OF(SWAP_TOTAL), RULE_LEVEL | RULE_NEEDS_BASE },
+};
+
+const struct probe memory_probe = { .read = read_memory, PROBE_RULES(memory_rules) };
+
+enum { BACKGROUND = 1, DIRECT, REFAULTS, MAJOR_FAULTS, SWAP_IN, SWAP_OUT, OOM_KILLS };
+
+static void read_paging(struct reader *reader, struct rows *rows, struct rows *before)
+{
+	/* The two scans leave out reclaim that only a cgroup's limit asked for. */
+	static const struct key keys[] = {
+		{ "pgscan_kswapd", BACKGROUND }, { "pgscan_direct", DIRECT },
+		{ "workingset_refault_anon", REFAULTS }, { "workingset_refault_file", REFAULTS },
+		{ "workingset_refault", REFAULTS },	/* before Linux 5.9 */
+		{ "pgmajfault", MAJOR_FAULTS }, { "pswpin", SWAP_IN }, { "pswpout", SWAP_OUT },
+		{ "oom_kill", OOM_KILLS }, {}
+	};
+	char *text = read_rows_text(reader, rows, "/proc/vmstat");
+
+	if (text)
+		parse_keys(text, keys, rows_add(rows, NULL));
+}
+
+static const struct rule paging_rules[] = {
+	{ TEST_RECLAIM_BACKGROUND, OF(BACKGROUND), 1, OF(ROW_TIME), RULE_PAGES },
+	{ TEST_RECLAIM_DIRECT, OF(DIRECT), 1, OF(ROW_TIME), RULE_PAGES },
+	{ TEST_REFAULTS, OF(REFAULTS), 1, OF(ROW_TIME), RULE_PAGES },
+	{ TEST_MAJOR_FAULTS, OF(MAJOR_FAULTS), 1, OF(ROW_TIME), 0 },
+	{ TEST_SWAP_IN, OF(SWAP_IN), 1, OF(ROW_TIME), RULE_PAGES },
+	{ TEST_SWAP_OUT, OF(SWAP_OUT), 1, OF(ROW_TIME), RULE_PAGES },
+	{ TEST_OOM_KILLS, OF(OOM_KILLS), 1, 0, 0 },
+};
+
+const struct probe paging_probe = { .read = read_paging, PROBE_RULES(paging_rules) };
