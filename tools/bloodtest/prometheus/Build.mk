@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+
+datadir ?= $(prefix)/share
+INSTALL_TARGETS += install-rules
+
+install-rules:
+	$(INSTALL) -D -m 644 -t "$(DESTDIR)$(datadir)/bloodtest" prometheus/bloodtest.rules.yml
