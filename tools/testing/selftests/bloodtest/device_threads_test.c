@@ -209,11 +209,12 @@ TEST_F(bloodtest, process_shorter_than_a_tick_is_not_free)
 		struct record thread = thread_of(result, pids[i]);
 		bool unsplit = get(thread, "flags") & BLOODTEST_TASK_UNSPLIT;
 
-		close_enough += get(thread, "cpu_ns") >= cpu_ns[i] * 4 / 5;
+		close_enough += get(thread, "cpu_ns") >= 450 * US;
+		EXPECT_LE(get(thread, "cpu_ns"), cpu_ns[i]);
 		EXPECT_EQ(unsplit ? 0 : get(thread, "cpu_ns"),
 			  get(thread, "user_ns") + get(thread, "system_ns"));
 	}
-	/* The rest of an exit is short, unless a host stalls the machine in it. */
+	/* A few will have lost part of their time to interrupts or other tasks. */
 	EXPECT_WITHIN(ARRAY_SIZE(pids) * 3 / 4, close_enough, ARRAY_SIZE(pids));
 }
 
