@@ -235,11 +235,13 @@ static inline int light_exit(void *unused)
 	return 0;
 }
 
-/* Makes tasks that each run to their exit before the next begins. */
+/* Makes tasks that each run to their exit before the next begins. Pins the caller. */
 static inline void run_light_tasks(int count, int flags)
 {
 	char *stack = map_memory(LIGHT_STACK, MAP_PRIVATE);
 
+	/* An emulator is slow to wake another CPU. */
+	pin(sched_getcpu());
 	while (count--) {
 		pid_t pid = must(clone(light_exit, stack + LIGHT_STACK, flags | CLONE_VFORK, NULL));
 
@@ -258,6 +260,7 @@ static inline pid_t spawn_crowd(int count, int flags)
 	if (!pid) {
 		char *stacks = map_memory(count * LIGHT_STACK, MAP_PRIVATE);
 
+		pin(sched_getcpu());
 		/* The dynamic linker would overrun so small a stack. */
 		syscall(SYS_getpid);
 		for (int i = 1; i <= count; i++)

@@ -83,9 +83,11 @@ static inline void sleep_for(long long ns)
 
 static inline void poll_again(long long since, const char *condition)
 {
-	if (now() - since > 60 * SECOND)
+	long long waited = now() - since;
+
+	if (waited > 60 * SECOND)
 		die("waited a minute for %s", condition);
-	sleep_for(2 * MS);
+	sleep_for(MS + waited / 8);
 }
 
 #define wait_until(condition)					\

@@ -10,8 +10,7 @@ static void expect_threads(struct __test_metadata *_metadata, struct bloodtest_h
 	int count = 0;
 
 	for_each_record(thread, result, "threads")
-		count += get(thread, "pid") == pid && life_of(thread) == life &&
-			 get(thread, "cpu_ns") > 0;
+		count += get(thread, "pid") == pid && life_of(thread) == life;
 	EXPECT_EQ(expected, count);
 	for (int i = 0; i < result->nr_streams; i++) {
 		struct bloodtest_stream_desc *stream = stream_at(result, i);

@@ -284,6 +284,30 @@ TEST_F(bloodtest, starved_thread_does_not_wait_zero)
 	EXPECT_WITHIN(190 * MS, get(thread, "wait_ns"), elapsed + 10 * MS);
 }
 
+TEST_F(bloodtest, thread_that_gained_no_cpu_time_is_not_taken_for_asleep)
+{
+	int *resting = new_cue(), fd;
+	pid_t pid;
+
+	pin(0);
+	go = new_cue();
+	done = new_cue();
+	pid = spawn("free_rider");
+	if (!pid) {
+		int null = open_file("/dev/null", O_WRONLY);
+
+		rest(resting, go);
+		must(write(null, "12345", 5));
+		rest(done, NULL);
+	}
+	await_rest(resting);
+	fd = start();
+	load_module("bloodtest_long_irq", "ms=200");
+	give(go, 1);
+	await_rest(done);
+	EXPECT_EQ(5, get(thread_of(finish(fd), pid), "write_chars"));
+}
+
 TEST_F(bloodtest, blocked_thread_is_not_left_out_for_not_running)
 {
 	struct record thread;

@@ -7,5 +7,6 @@
 
 obj-m += bloodtest_fail.o
 obj-m += bloodtest_gate.o
+obj-m += bloodtest_long_irq.o
 obj-m += bloodtest_mmap_lock.o
 obj-m += bloodtest_spin_a.o bloodtest_spin_b.o
