@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# Hand CMD to the guest as it was typed, with no expansion by make.
+unexport CMD
+export GUEST_COMMAND := $(value CMD)
+
+help:
+	@echo 'make demo              build Linux with the series, boot it, and take a checkup'
+	@echo 'make test [ONLY=WORD]  every check, or the suites in tests/ with WORD in their name'
+	@echo 'make bench             the cost of a checkup, beside that of its peers'
+	@echo 'make shell             a prompt in the guest'
+	@echo "make run CMD='...'     one command in the guest; GUEST='--cpus 4' changes the machine"
+	@echo 'make apply KSRC=DIR    apply the series to your own tree, with git am'
+	@echo 'make series            refresh patches/ and series from the sources'
+	@echo 'make mbox              print the series as one thread of mail'
+	@echo
+	@echo 'The kernel source is KSRC=DIR (only read), or a clone of KERNEL_URL=URL, or'
+	@echo "Debian's linux-source-6.12, or else a clone of the stable tree. It is kept, with"
+	@echo 'all that is built, in BLOODTEST_CACHE (~/.cache/bloodtest).'
+
+demo: prepare
+	@scripts/guest -- '"$$TOP/scripts/demo-workload"'
+
+shell: prepare
+	@scripts/guest $(GUEST) --shell
+
+run: $(if $(value CMD),prepare)
+	@test -n "$$GUEST_COMMAND" || { echo "say what to run: make run CMD='uname -a'" >&2; exit 2; }
+	@scripts/guest $(GUEST) -- "$$GUEST_COMMAND"
+
+test:
+	@scripts/test $(ONLY)
+
+bench:
+	@bench/run $(ONLY)
+
+prepare apply series mbox:
+	@scripts/$@
+
+.PHONY: help demo shell run test bench prepare apply series mbox
+.NOTPARALLEL:
