@@ -4,6 +4,7 @@
 #include <linux/delay.h>
 #include <linux/kthread.h>
 
+#include "../checkup.h"
 #include "../cpu.h"
 #include "../task.h"
 
