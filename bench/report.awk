@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+# Turn the "NAME VALUE" lines from bench/measure into tables. Fails if a target
+# is missed. Rows whose figures were not taken are named as such.
+
+{ figure[$1] = $2 }
+
+function v(name) {
+	if (name in figure)
+		return figure[name]
+	absent = 1
+	return 1
+}
+
+function least(a, b) {
+	return a < b ? a : b
+}
+
+function cheapest(size, kind) {
+	return least(v(size ".top." kind), least(v(size ".atop." kind), v(size ".pidstat." kind)))
+}
+
+function slower(a, b) {
+	return 100 * (v(a) / v(b) - 1)
+}
+
+# "sense" is ">=", "<=" or "<"; or empty for a figure that has no target.
+function row(what, value, unit, sense, bound,    verdict) {
+	if (absent) {
+		printf "%-52s not measured\n", what
+		absent = 0
+		return
+	}
+	if (sense) {
+		verdict = (sense == ">=" ? value >= bound : sense == "<=" ? value <= bound : \
+			   value < bound) ? "met" : "MISSED"
+		missed += verdict != "met"
+		verdict = sprintf("%2s %-5s %s", sense, bound, verdict)
+	}
+	printf "%-52s %9.3f %-2s %s\n", what, value, unit, verdict
+}
+
+function cost_row(what, name,    i, sizes, key) {
+	printf "%-34s", what
+	split("bare 1k 10k wall", sizes)
+	for (i = 1; i <= 4; i++) {
+		key = sizes[i] "." name (i < 4 ? ".cost" : ".charged")
+		printf " %10s", key in figure ? sprintf("%.1f", figure[key] / 1e6) : "-"
+	}
+	print ""
+}
+
+END {
+	print "One look of a second: millions of instructions; last column, ms of CPU on two CPUs"
+	printf "%-34s %10s %10s %10s %10s\n", "Processes", figure["bare.processes"],
+	       figure["1k.processes"], figure["10k.processes"], figure["wall.processes"]
+	cost_row("START and FINISH", "window")
+	cost_row("bloodtest --no-profile", "report")
+	cost_row("bloodtest, with a busy program", "profile")
+	cost_row("BPF task iterator, twice", "bpf")
+	cost_row("top", "top")
+	cost_row("atop", "atop")
+	cost_row("pidstat", "pidstat")
+	cost_row("perf record and report", "perf")
+
+	print "\nAt 10,000 processes, unless said"
+	row("START and FINISH / BPF", v("10k.window.cost") / v("10k.bpf.cost"), "", "<=", 0.5)
+	row("Cheapest monitor / report", cheapest("10k", "cost") / v("10k.report.cost"), "", ">=", 100)
+	row("Report / BPF (the aim is 1)", v("10k.report.cost") / v("10k.bpf.cost"))
+	row("Cheapest monitor / report, 1,000 processes",
+	    cheapest("1k", "cost") / v("1k.report.cost"), "", ">=", 40)
+	row("Cheapest monitor / report, bare guest",
+	    cheapest("bare", "cost") / v("bare.report.cost"), "", ">=", 1)
+	row("perf / default report", v("10k.perf.cost") / v("10k.profile.cost"), "", ">=", 50)
+	row("100,000 threads / 10,000: START and FINISH",
+	    v("100k_threads.window.cost") / v("10k_threads.window.cost"), "", "<=", 11)
+	row("100,000 threads / 10,000: report",
+	    v("100k_threads.report.cost") / v("10k_threads.report.cost"), "", "<=", 11)
+	row("100,000 threads / 10,000: kernel memory",
+	    v("100k_threads.kernel_peak") / v("10k_threads.kernel_peak"), "", "<=", 11)
+	row("100,000 threads / 10,000: the tool's memory",
+	    v("100k_threads.report.peak") / v("10k_threads.report.peak"), "", "<=", 11)
+	row("Kernel memory for each sleeping process",
+	    (v("10k.kernel_peak") - v("bare.kernel_peak")) / 10000, "B", "<=", 256)
+	row("Kernel memory held afterwards, over the bare guest's",
+	    v("10k.kernel_after") - v("bare.kernel_after"), "B", "<", 4096)
+	row("The tool's peak memory / top's", v("10k.report.peak") / v("10k.top.peak"), "", "<", 0.5)
+	row("Longest without preemption: sleep 1, for comparison", v("sleep.latency"), "us")
+	row("Longest without preemption: START and FINISH", v("10k.latency"), "us", "<", 100)
+	row("  with 100,000 threads in one process too", v("100k_threads.latency"), "us", "<", 100)
+	row("  and the whole default report", v("100k_threads_profile.latency"), "us", "<", 100)
+	row("fork, exec, exit: slower when idle", slower("idle.spawn", "off.spawn"), "%", "<", 0.1)
+	row("  in a checkup", slower("report.spawn", "off.spawn"), "%", "<", 2)
+	row("  in a checkup with a profile", slower("profile.spawn", "off.spawn"), "%", "<", 2)
+	row("A busy program: slower in a default checkup",
+	    slower("profile.compute", "idle.compute"), "%", "<", 0.5)
+
+	print "\nBy the clock, on two CPUs"
+	row("START and FINISH / BPF", v("wall.window.charged") / v("wall.bpf.charged"))
+	row("Cheapest monitor / report", cheapest("wall", "charged") / v("wall.report.charged"))
+	row("perf / default report", v("wall.perf.charged") / v("wall.profile.charged"))
+	exit missed > 0
+}
