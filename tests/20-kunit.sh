@@ -7,7 +7,7 @@
 build=$WORK/build/kunit
 # The .kunitconfig also serves UML, which has none of these.
 options=(SMP NUMA PERF_EVENTS)
-nodes='-smp 2'
+nodes='-smp 2,sockets=2'
 for node in 0 1; do
 	nodes+=" -object memory-backend-ram,id=ram$node,size=512M"
 	nodes+=" -numa node,memdev=ram$node,cpus=$node"

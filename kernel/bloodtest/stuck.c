@@ -73,6 +73,7 @@ static void add_stuck(struct bloodtest_checkup *checkup, struct stuck_state *sta
 	record->pid = thread->pid;
 	record->process_start_ns = thread->process_start_ns;
 	record->ran = thread->figures[BLOODTEST_CPU_NS] ||
+		      thread->figures[BLOODTEST_VOLUNTARY_SWITCHES] ||
 		      thread->flags & BLOODTEST_TASK_NO_BASELINE;
 	memcpy(record->comm, thread->comm, sizeof(record->comm));
 	record->nr_kernel = nr;

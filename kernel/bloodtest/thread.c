@@ -204,7 +204,9 @@ static __always_inline bool slept_through(struct thread_state *state, struct tas
 		baseline = bloodtest_cursor_next(&state->cursor);
 	state->baseline = baseline;
 
+	/* Runtime alone will not do: after a long interrupt its clock stands still for a while. */
 	return baseline && baseline->task == task && baseline->start_ns == task->start_time &&
+	       baseline->figures[BLOODTEST_VOLUNTARY_SWITCHES] == READ_ONCE(task->nvcsw) &&
 	       baseline->figures[BLOODTEST_CPU_NS] == READ_ONCE(task->se.sum_exec_runtime) &&
 	       !READ_ONCE(task->on_rq) &&
 	       (READ_ONCE(task->__state) & TASK_IDLE) != TASK_UNINTERRUPTIBLE;
