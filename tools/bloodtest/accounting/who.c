@@ -135,12 +135,10 @@ static void print_cmdline(struct text *text, const char *cmdline)
 	if (slash && *cmdline == '/')
 		cmdline = slash + 1;
 	if (text_width(text, cmdline) > room) {
-		text_left(text, room / 3, cmdline);
-		room -= room / 3;
-		text_tail(text, room, cmdline);
-	} else {
-		text_left(text, room, cmdline);
+		text_head(text, room / 3, cmdline);
+		room = TEXT_WIDTH - text->column;
 	}
+	text_tail(text, room, cmdline);
 }
 
 /* What tells it from others of its name. */

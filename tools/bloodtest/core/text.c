@@ -194,6 +194,11 @@ void text_left(struct text *text, int width, const char *string)
 	text_tab(text, stop);
 }
 
+void text_head(struct text *text, int width, const char *string)
+{
+	put(text, string, strchr(string, '\0'), width);
+}
+
 void text_tail(struct text *text, int width, const char *string)
 {
 	int excess = text_width(text, string) - width;

@@ -34,6 +34,8 @@ __printf(2, 3) void text_printf(struct text *text, const char *format, ...);
 void text_left(struct text *text, int width, const char *string);
 /* The same, but it keeps the end, as suits a path. */
 void text_tail(struct text *text, int width, const char *string);
+/* As much as fits, with no padding and no mark. */
+void text_head(struct text *text, int width, const char *string);
 /* Pads on the left, and never cuts: it is for numbers. */
 void text_right(struct text *text, int width, const char *string);
 /* From the present column, breaking at spaces; further lines start at @indent. */

@@ -1,0 +1,17 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The tool's accounts, in guests.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# measure [GUEST-OPTION...] -- TEST: also prints the figures that it measured.
+measure() {
+	selftests --share "$TMP/share" "${@:1:$#-1}" "BLOODTEST_FIGURES=\$SHARE/figures ${*: -1}"
+	cat "$TMP/share/figures"
+	rm "$TMP/share/figures"
+}
+
+measure --icount -- tool_exact_test.sh
+measure --icount --append tsc=noirqtime -- "tool_exact_test.sh books_balance_with_5_ms_children"
+measure --cpus 4 -- tool_cpus_test.sh
+selftests --disk 16M -- "BLOODTEST_DISK=/dev/vda tool_accounts_test.sh" tool_command_test.sh

@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The tool's figures to 1%. This needs a machine that nothing else disturbs, such
+# as QEMU with -icount, and cgroup v2 on /sys/fs/cgroup.
+# shellcheck disable=SC2016,SC2317
+# shellcheck source=tool_lib.sh
+. "$(dirname "$0")/tool_lib.sh"
+
+# Runs the children once unmeasured, so that no file is read in the window.
+measure_children() {
+	tool_load children 1 1 >/dev/null
+	checkup -- tool_load children "$@" >wait4
+}
+
+books_balance_with_5_ms_children() {
+	measure_children 100 5000
+	figure_balance "5 ms children"
+	holds '.balance.busy_ns > 0.95 * .window_ns'
+	holds '.balance | .busy_ns as $busy | .attributed_ns | near($busy; 0.01)'
+	holds '.balance | .busy_ns == .attributed_ns + .residual_ns'
+	holds '(.balance.interrupt_ns == null) == $off' \
+		--argjson off "$(grep -q tsc=noirqtime /proc/cmdline && echo true || echo false)"
+	shows '^(99|100)\.[0-9]% of busy time accounted for'
+
+	figure "worst child against wait4" "$(jq -s . wait4)"' as $all | INDEX(.processes[]; .pid) as $by |
+		[$all[] | $by["\(.pid)"].cpu_ns / .cpu_ns - 1 | fabs] | "\(max * 1e4 | round / 100)%"'
+	holds 'INDEX(.processes[]; .pid) as $by | ($wait4 | length) == 100 and
+	       all($wait4[]; .cpu_ns as $wanted | $by["\(.pid)"].cpu_ns | near($wanted; 0.01))' \
+		--slurpfile wait4 wait4
+}
+
+# The last steps of each exit are in nobody's figures, and here they add up.
+residual_shows_what_200_us_children_hide() {
+	measure_children 500 200
+	figure_balance "200 us children"
+	holds '.balance | .residual_ns > 0 and .attributed_ns > 0.9 * .busy_ns'
+}
+
+every_2_ms_child_is_there_and_its_parent_is_named() {
+	measure_children 400 2000
+	holds '(named("burner") | map(.pid) | sort) == ($wait4 | map(.pid) | sort)' --slurpfile wait4 wait4
+	holds '.programs[0] | .comm == "burner" and .count == 400 and .parent_comm == "tool_load" and
+	       (.cpu_ns | near($wait4 | map(.cpu_ns) | add; 0.02))' --slurpfile wait4 wait4
+	shows '^burner x400 \(exited\) +(8|9)[0-9]%'
+	shows "^  started by tool_load\[$(jq .command_pid json)\]"
+}
+
+cgroup_agrees_with_cpu_stat() {
+	local group=/sys/fs/cgroup/tool_exact
+
+	mkdir $group
+	on_exit "rmdir $group"
+	checkup -- bash -c "echo 0 >$group/cgroup.procs; tool_load children 30 5000; :" >/dev/null
+	read -r _ usage <$group/cpu.stat
+	figure "cgroup against cpu.stat" "[.cgroups[] | select(.path == \"/tool_exact\")][0].cpu_ns /
+		$usage * 10 | round / 100 | \"\\(.)%\""
+	holds "cgroup(\"/tool_exact\").cpu_ns | near($usage * 1000; 0.01)"
+}
+
+(($# == 0)) || run_tests "$@"
+run_tests books_balance_with_5_ms_children residual_shows_what_200_us_children_hide \
+	every_2_ms_child_is_there_and_its_parent_is_named cgroup_agrees_with_cpu_stat
