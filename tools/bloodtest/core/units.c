@@ -104,6 +104,8 @@ struct shown show_percent(double percent)
 		return not_measured;
 	if (percent < 0)
 		return show("-%.30s", show_scaled(-percent, 10, "%").s);
+	if (percent >= 9999.5 && percent < 1e18)
+		return show("%.30s%%", show_count(percent + 0.5).s);
 	if (percent < 0.05)
 		return show(percent ? "<0.1%%" : "0%%");
 	return show_scaled(percent, 10, "%");

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/format.h"
 #include "tests/fake.h"
@@ -114,10 +116,27 @@ const char *fake_render(const struct checkup *checkup, const char *format)
 	return report;
 }
 
+static int real_stderr;
+
+int fake_mute(void **state)
+{
+	int null = open("/dev/null", O_WRONLY);
+
+	real_stderr = dup(STDERR_FILENO);
+	dup2(null, STDERR_FILENO);
+	return close(null);
+}
+
+int fake_unmute(void **state)
+{
+	dup2(real_stderr, STDERR_FILENO);
+	return close(real_stderr);
+}
+
 void fake_contains(const char *text, const char *part, bool wanted, const char *file, int line)
 {
 	if (text && !!strstr(text, part) == wanted)
 		return;
-	fprintf(stderr, "\"%s\" is %s in:\n%s\n", part, wanted ? "not" : "wrongly", text ?: "(null)");
+	printf("\"%s\" is %s in:\n%s\n", part, wanted ? "not" : "wrongly", text ?: "(null)");
 	_fail(file, line);
 }

@@ -53,6 +53,11 @@ struct checkup *fake_load(struct container *container);
 /* The report in that format, which lasts until the next call. */
 const char *fake_render(const struct checkup *checkup, const char *format);
 
+/* A test that expects failures, whose messages it finds in last_failure() only. */
+#define fake_quiet_test(test)	cmocka_unit_test_setup_teardown(test, fake_mute, fake_unmute)
+int fake_mute(void **state);
+int fake_unmute(void **state);
+
 #define assert_contains(text, part)	fake_contains(text, part, true, __FILE__, __LINE__)
 #define assert_lacks(text, part)	fake_contains(text, part, false, __FILE__, __LINE__)
 void fake_contains(const char *text, const char *part, bool wanted, const char *file, int line);

@@ -14,6 +14,10 @@ checkup() {
 	bloodtest report saved.bt >text
 }
 
+excerpt() {
+	[[ ! -e text ]] || sed -n '/^WHO/,/ dropped\.\|^Dropped/p' text
+}
+
 # holds FILTER [JQ-OPTION...]: it is true of the last checkup.
 holds() {
 	local definitions='
@@ -23,7 +27,7 @@ holds() {
 		def cgroup(name): first(.cgroups[] | select(.path == name)) // null;'
 
 	jq -e "${@:2}" "$definitions $1" json >/dev/null && return
-	sed -n '/^WHO/,$p' text
+	excerpt
 	echo "not true: $1"
 	return 1
 }
@@ -31,7 +35,7 @@ holds() {
 # shows REGEX: the last checkup's text has such a line.
 shows() {
 	grep -qE -- "$1" text && return
-	cat text
+	excerpt
 	echo "no line like: $1"
 	return 1
 }

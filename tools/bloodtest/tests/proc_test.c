@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The /proc source, on made-up readings. */
+#include "proc/walk.h"
+#include "tests/fake.h"
+
+static void a_name_cannot_shift_the_fields(void **state)
+{
+	static const char line[] =
+		"42 (a) R 1 (b\n) S 7 42 42 0 -1 4194304 11 0 2 0 300 100 5 6 -51 0 3 0 9000 1 25\n";
+	struct proc_task task = {};
+
+	assert_true(proc_parse_stat(line, &task));
+	assert_string_equal(task.name, "a) R 1 (b\n");
+	assert_int_equal(task.state, 'S');
+	assert_int_equal(task.ppid, 7);
+	assert_int_equal(task.usage.cpu_ns, MS(4000));
+	assert_int_equal(task.children_cpu_ns, MS(110));
+	assert_int_equal(task.start_ns, MS(90000));
+	assert_false(task.kernel);
+	assert_false(proc_parse_stat("42 (a) S 7 42", &task));
+	assert_false(proc_parse_stat("", &task));
+}
+
+static void cpus_are_matched_by_number(void **state)
+{
+	struct container *made = fake_container();
+	const struct cpu *cpus;
+	struct checkup *checkup;
+
+	proc_put_cpus(made,
+		      "cpu  0\ncpu0 10 0 0 100 50 0 0 9\ncpu1 0 0 0 0\ncpu3 0 0 0 500\nintr 1\n",
+		      "cpu  0\ncpu0 40 0 0 175 45 0 0 8\ncpu3 0 0 0 400\nintr 1\n");
+	checkup = fake_load(made);
+	cpus = checkup->accounts->cpus;
+	assert_int_equal(checkup->accounts->nr_cpus, 4);
+	assert_int_equal(cpus[0].busy_ns, MS(300));
+	assert_int_equal(cpus[0].iowait_ns, 0);
+	assert_false(measured(cpus[0].steal_ns));
+	assert_int_equal(cpus[1].flags, BLOODTEST_CPU_PARTIAL);
+	assert_int_equal(cpus[2].flags, 0);
+	assert_true(cpus[3].senseless && !measured(cpus[3].busy_ns));
+	checkup_free(checkup);
+}
+
+#define TASK(id, ...) \
+	{ .pid = id, .tid = id, .state = 'S', .nr_threads = 1, .start_ns = id, __VA_ARGS__ }
+
+static void only_the_window_is_charged(void **state)
+{
+	struct proc_task before[] = {
+		TASK(1, .children_cpu_ns = MS(1000)),
+		TASK(2, .usage.cpu_ns = MS(7000)),
+		TASK(3, .ppid = 1, .usage.cpu_ns = MS(60000)),
+		TASK(5, .usage.cpu_ns = MS(9000)),
+	};
+	struct proc_task after[] = {
+		TASK(1, .children_cpu_ns = MS(61200), .read_ns = MS(2000)),
+		TASK(2, .usage.cpu_ns = MS(8000), .read_ns = MS(2000)),
+		TASK(4, .usage.cpu_ns = MS(90000)),
+		TASK(5, .usage.cpu_ns = MS(30)),
+	};
+	const struct proc_walk start = { before, ARRAY_SIZE(before), .boottime_ns = MS(100000) };
+	const struct proc_walk end = { after, ARRAY_SIZE(after), .late = 3 };
+	struct container *made = fake_container();
+	const struct accounts *accounts;
+	struct checkup *checkup;
+
+	after[3].start_ns = MS(100500);
+	proc_put_tasks(made, &start, &end);
+	checkup = fake_load(made);
+	accounts = checkup->accounts;
+	/* Of the child that it reaped, a minute came before. */
+	assert_int_equal(find_process(accounts, 1, 1)->children_cpu_ns, MS(200));
+	/* Half of a CPU, over readings that were two windows apart. */
+	assert_int_equal(find_process(accounts, 2, 2)->usage.cpu_ns, MS(500));
+	assert_false(measured(find_process(accounts, 4, 4)->usage.cpu_ns));
+	assert_int_equal(find_process(accounts, 5, MS(100500))->usage.cpu_ns, MS(30));
+	assert_int_equal(container_lost(checkup->container, "threads"), 3);
+	checkup_free(checkup);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_name_cannot_shift_the_fields),
+		cmocka_unit_test(cpus_are_matched_by_number),
+		cmocka_unit_test(only_the_window_is_charged),
+	};
+
+	return cmocka_run_group_tests_name("proc", tests, NULL, NULL);
+}
