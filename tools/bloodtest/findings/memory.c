@@ -131,6 +131,8 @@ bool find_cgroup_memory_limit(const struct patient *patient, struct finding *fin
 		if (at_least(wait, CRITICAL_STALL))
 			finding->severity = SEVERITY_CRITICAL;
 		finding->explains = symptoms_of_reclaim(patient);
+		if (!vital_abnormal(worst(patient, TEST_MEMORY_AVAILABLE)))
+			finding->explains |= EXPLAINS(MEMORY_PRESSURE);
 		cite(finding, used);
 		cite(finding, wait);
 		cite(finding, hits);

@@ -81,10 +81,12 @@ bool find_short_lived(const struct patient *patient, struct finding *finding)
 	const struct view *machine = &patient->accounts->machine;
 	const struct group *row;
 	size_t count = 0;
+	u64 forking_ns;
 
 	if (patient->checkup->from_proc)
 		return infer_short_lived(patient, finding);
-	if (!vital_measured(used) || used->normal.kind == RANGE_NONE)
+	if (!vital_measured(used) || used->normal.kind == RANGE_NONE ||
+	    !or_zero(patient->accounts->total.busy_ns))
 		return false;
 	/* Half a CPU is worth a note, however large the machine. */
 	if (!vital_abnormal(used) && used->amount < patient->checkup->window_ns / 2)
@@ -94,14 +96,16 @@ bool find_short_lived(const struct patient *patient, struct finding *finding)
 	if (!is_stream(patient, count))
 		return false;
 
+	row = blame_heaviest(patient, finding, NULL, by_short_lives, NULL);
+	/* The parent pays for the forks. */
+	forking_ns = row && row->parent ? row->parent->usage.system_ns : 0;
 	if (vital_abnormal(used))
-		explain_by_share(patient, finding, used->amount,
+		explain_by_share(patient, finding, add_measured(used->amount, forking_ns),
 				 EXPLAINS(CPU_SATURATED) | EXPLAINS(KERNEL_TIME));
 	else
 		finding->severity = SEVERITY_NOTE;
 	cite(finding, used);
 	cite(finding, worst(patient, TEST_FORKS));
-	row = blame_heaviest(patient, finding, NULL, by_short_lives, NULL);
 	tell(patient, finding, "%zu short-lived processes used %.0f%% of the busy time%s%s.", count,
 	     share_of_busy(patient, used->amount), row ? ": " : "",
 	     row ? name_row(patient, row) : "");

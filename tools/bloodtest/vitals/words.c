@@ -64,7 +64,7 @@ static char *put_number(enum test_unit unit, double value, char *text)
 
 	if (bytes)
 		return stpcpy(text, show_bytes(whole).s);
-	if (value >= 10 || value == whole)
+	if (value >= (decimals == 2 ? 100 : 10) || value == whole)
 		return stpcpy(text, show_count(whole).s);
 	if (value < (decimals == 2 ? 0.01 : 0.1))
 		return stpcpy(text, decimals == 2 ? "<0.01" : "<0.1");
