@@ -63,6 +63,7 @@ console_is_clean() {
 loads_nothing_else() {
 	browser_log performance >/dev/null
 	visit "$TMP/page.html"
+	says h1 "^guest$"
 	browser_log performance | jq -e --arg page "file://$TMP/page.html" '
 		map(.message | fromjson.message | select(.method == "Network.requestWillBeSent") |
 		    .params | select(.documentURL == $page) | .request.url) - ["data:,"] == [$page]'
@@ -163,8 +164,8 @@ says_what_is_missing() {
 }
 
 # A node that is not Debian's does not look for Debian's modules.
-check "eslint passes the page's scripts" env NODE_PATH=/usr/share/nodejs eslint -f unix \
-	--no-eslintrc -c "$TOP/tests/data/eslintrc.yml" "$TOP/tools/bloodtest/html"
+check "eslint passes the page's scripts" env -C "$TOP" NODE_PATH=/usr/share/nodejs \
+	eslint -f unix --no-eslintrc -c tests/data/eslintrc.yml tools/bloodtest/html
 check "a guest takes the checkup" take_checkup
 start_browser
 for test in loads_nothing_else has_the_whole_report bars_are_as_long_as_cpus_were_busy \

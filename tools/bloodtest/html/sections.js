@@ -148,7 +148,7 @@ function cpus(report) {
 		el("p", {}, !lost.length ? "Nothing was dropped." :
 			[badge("warning"), plain(`Records dropped: ${lost.join(", ")}.`)]),
 		report.tasks.no_baseline &&
-			el("p", {}, `Threads whose figures are not known: ${report.tasks.no_baseline}.`),
+			el("p", {}, `Threads with unknown figures: ${report.tasks.no_baseline}.`),
 		known(report.cost_ns) &&
 			faint(`This checkup cost ${duration(report.cost_ns)} of CPU.`)];
 }
