@@ -7,6 +7,7 @@
 const ROW_HEIGHT = 20;
 // A frame under this share of the view is a pixel at most; zooming reveals it.
 const NARROWEST = 0.001;
+const NARROWEST_LABEL = 0.025;
 const HUES = { user: 18, kernel: 200 };
 
 function flameNode(parent, frame) {
@@ -83,6 +84,7 @@ function flameGraph(stacks) {
 
 		box.classList.add("frame", node.frame.kind);
 		box.classList.toggle("match", matches(node));
+		box.classList.toggle("narrow", width < NARROWEST_LABEL);
 		box.style.left = `${100 * left}%`;
 		box.style.width = `${100 * width}%`;
 		box.style.top = `${depth * ROW_HEIGHT}px`;

@@ -11,7 +11,7 @@ const CPU_PARTS = [
 	{ label: "steal", keys: ["steal_ns"] },
 ].map(part => ({ ...part, colour: `var(--${part.label})` }));
 const IOWAIT = { label: "idle on I/O", colour: "var(--iowait)" };
-const UNSPLIT = { label: "busy", colour: "var(--faint)" };
+const UNSPLIT = { label: "other busy", colour: "var(--faint)" };
 const TONES = { high: "warning", low: "warning", unknown: "note" };
 
 function faint(text) {
@@ -105,17 +105,17 @@ function allVitals(report, page) {
 	return vitalsTable(vitalsOf(report, page), { filter: true });
 }
 
-// Busy time is exact, but its kinds are sampled: they only divide the bar.
+// Busy time is exact, but its kinds are sampled, and can add up to more or to less.
 function cpuParts(cpu) {
 	const busy = ratio(cpu.busy_ns, cpu.online_ns);
 	const times = CPU_PARTS.map(part => part.keys.reduce((sum, key) => sum + cpu[key], 0));
 	const sampled = times.reduce((a, b) => a + b);
-	const parts = sampled ?
-		CPU_PARTS.map((part, i) => ({ ...part, share: busy * times[i] / sampled })) :
-		[{ ...UNSPLIT, share: busy }];
+	const whole = Math.max(sampled, cpu.busy_ns);
 
-	return [...parts, { ...IOWAIT, share: ratio(cpu.iowait_ns, cpu.online_ns) }]
-		.filter(part => part.share);
+	return [...CPU_PARTS.map((part, i) => ({ ...part, share: busy * times[i] / whole })),
+		{ ...UNSPLIT, share: busy * (whole - sampled) / whole },
+		{ ...IOWAIT, share: ratio(cpu.iowait_ns, cpu.online_ns) },
+	].filter(part => part.share);
 }
 
 function cpuBar(cpu) {
@@ -142,7 +142,7 @@ function cpus(report) {
 		.map(([stream, records]) => `${count(records)} from ${stream}`);
 
 	return [el("div", { className: "cpus" }, report.cpus.map(cpuBar)),
-		legend([...CPU_PARTS, IOWAIT]),
+		legend([...CPU_PARTS, UNSPLIT, IOWAIT]),
 		el("h3", {}, "Balance"),
 		el("p", {}, balanceSentence(report)),
 		el("p", {}, !lost.length ? "Nothing was dropped." :
@@ -202,7 +202,7 @@ function profileGaps(sampling) {
 		sampling.truncated && `The buffers filled: ${lost} later samples are lost.`,
 		sampling.overwritten && `${lost} earlier samples were overwritten.`,
 		sampling.ended_early && "Sampling ended before the window did.",
-		sampling.throttled && "The kernel held the rate down.",
+		sampling.throttled && "There are fewer samples than the rate should give.",
 		sampling.missed_cpus.length && `Not sampled: ${missedCpus(sampling)}.`,
 		sampling.unread_files + sampling.unread_mappings &&
 			"Some code has no names, since it could not be read without waiting.",

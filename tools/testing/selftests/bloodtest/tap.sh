@@ -8,7 +8,7 @@ eventually() {
 
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || { echo "never: $*"; return 1; }
-		sleep 0.1
+		sleep 0.2
 	done
 }
 

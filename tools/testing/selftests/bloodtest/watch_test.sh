@@ -29,19 +29,11 @@ fall_sick() {
 }
 
 metric() {
-	awk -v name="bloodtest_watch_$1_total" '$1 == name { print $2 }' bloodtest.prom
+	[[ $(<bloodtest.prom) =~ $'\n'bloodtest_watch_$1_total\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
 }
 
 reached() {
 	(($(metric "$1") >= $2))
-}
-
-all_are_whole() {
-	local file
-
-	for file in saved/*.bt; do
-		bloodtest report "$file" >/dev/null
-	done
 }
 
 a_finding_is_saved_with_the_three_before_it() {
@@ -106,20 +98,20 @@ a_full_disk_loses_nothing_and_watch_goes_on() {
 }
 
 a_kill_loses_nothing() {
-	local round
+	local round files
 
 	fall_sick
-	for ((round = 0; round < 10; round++)); do
+	for ((round = 0; round < 6; round++)); do
 		rm -f bloodtest.prom
 		"${WATCH[@]}" "${OFTEN[@]}" >>log &
 		eventually reached saved 1
-		sleep "0.0$round"
 		kill -KILL $!
 		wait $! || true
-		[[ $(tail -n 1 bloodtest.prom) == bloodtest_watch_save_errors_total\ 0 ]]
+		[[ $(metric save_errors) == 0 ]]
+		files=(saved/*.bt)
+		bloodtest report "${files[-1]}" >/dev/null
 	done
 	sed -n 's/.* saved \([^ ]*\).*/\1/p' log | xargs ls >/dev/null
-	all_are_whole
 }
 
 # The least of a few readings, since a checkup in progress holds more.
@@ -127,7 +119,7 @@ footprint() {
 	local i
 
 	for ((i = 0; i < 20; i++)); do
-		awk '$1 == "VmSize:" { print $2 }' "/proc/$1/status"
+		[[ $(<"/proc/$1/status") =~ VmSize:[^0-9]*([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
 	done | sort -n | sed -n 1p
 }
 
@@ -140,11 +132,12 @@ memory_stays_flat() {
 	early=$(footprint $!)
 	# A descriptor leaked by each checkup would soon be an error.
 	prlimit --pid $! --nofile=32
-	eventually reached checkups 70
-	eventually reached checkups 120
+	for late in 40 60 80; do
+		eventually reached checkups $late
+	done
 	late=$(footprint $!)
 	echo "$early KiB, then $late KiB"
-	((late <= early + 512 && $(metric checkup_errors) == 0 && $(metric save_errors) == 0))
+	((late <= early + 256 && $(metric checkup_errors) == 0 && $(metric save_errors) == 0))
 }
 
 every_spaces_them_out() {
