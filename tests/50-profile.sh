@@ -4,6 +4,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-selftests -- profile_names_test.sh profile_code_test.sh profile_stuck_test.sh
-selftests --memory 256M -- profile_events_test.sh
+# Without randomisation, QEMU translates each library once.
+selftests --append norandmaps -- profile_names_test.sh profile_code_test.sh profile_stuck_test.sh
+selftests --memory 256M --append norandmaps -- profile_events_test.sh
 selftests --append nohz_full=1 -- profile_nohz_test.sh

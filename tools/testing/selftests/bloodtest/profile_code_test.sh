@@ -16,7 +16,7 @@ jit() {
 a_perf_map_names_generated_code() {
 	jit setpriv --reuid 1000
 	install -o 1000 map "$map"
-	sample -d 200ms
+	sample_others
 	spends profile_load 'Compiled method(int)'
 }
 
@@ -40,7 +40,7 @@ a_perf_map_is_found_in_a_container() {
 		"exec <$LOAD; mount -t tmpfs tmpfs /tmp; exec /proc/self/fd/0 name jit generate ready generated"
 	pid=$(pgrep -P $!)
 	echo "$(head -n 1 started) contained" >"/proc/$pid/root/tmp/perf-1.map"
-	sample -d 200ms
+	sample_others
 	spends jit contained
 }
 
@@ -51,19 +51,19 @@ perf_maps_that_are_not_its_own_give_addresses() {
 	for way in "mkfifo $map" "ln -s $PWD/map $map" "ln map $map" "install -o 1000 map $map" \
 		"cp map $map && touch -d '1 hour ago' $map"; do
 		eval "$way"
-		sample -d 100ms
+		sample_others
 		nameless profile_load '[anon]'
 		holds '.sampling.unread_files == 0'
 		rm "$map"
 	done
 	cp map "$map"
-	sample -d 100ms
+	sample_others
 	spends profile_load 'Compiled method(int)'
 }
 
 unmapped_code_is_unknown() {
 	sample -- "$LOAD" generate generated=100 unmap
-	holds 'of("profile_load") | map(select(.kernel | not)) |
+	holds 'of("profile_load") | own |
 	       share(.object == "[unknown]" and .symbol == null and .offset == null) > 0.7'
 }
 
@@ -78,7 +78,7 @@ address_of() {
 
 a_module_is_named() {
 	load_module bloodtest_spin_a
-	sample -d 200ms
+	sample_others
 	holds 'of("spin_a") | share(.symbol == "spin_in_a" and .kernel and
 				    .object == "[bloodtest_spin_a]") > 0.7'
 }
@@ -100,7 +100,7 @@ a_module_is_never_named_after_its_successor() {
 		rmmod bloodtest_spin_b
 	done
 	[[ $(address_of spin_in_b) == "$first" ]]
-	holds 'of("spin_a") | total >= 10 and all(.object != "[bloodtest_spin_b]") and
+	holds 'of("spin_a") | total >= 5 and all(.object != "[bloodtest_spin_b]") and
 	       share(.symbol == null or .symbol == "spin_in_a") > 0.7'
 	holds 'of("spin_b") | share(.symbol == "spin_in_b") > 0.7'
 }

@@ -144,7 +144,7 @@ two_spinners() {
 # The report trusts the kernel's filter, so whatever passed that would show.
 the_kernel_samples_one_cgroup_subtree() {
 	two_spinners
-	sample -d 200ms --cgroup "/profiled$$"
+	sample -d 1 --cgroup "/profiled$$"
 	spends inside spin_here
 	holds ".sampling.cgroup == \"/profiled$$\" and all(.profile[]; .comm == \"inside\")"
 }
@@ -153,7 +153,7 @@ a_saved_profile_is_narrowed_by_cgroup_and_pid() {
 	local scope
 
 	two_spinners
-	sample -d 200ms
+	sample_others
 	spends outside spin_here
 	for scope in "--cgroup=/profiled$$" "--pid=$!"; do
 		report "$scope"

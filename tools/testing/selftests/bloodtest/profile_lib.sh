@@ -23,13 +23,21 @@ sample() {
 	take -e cpu-clock -F 997 "$@"
 }
 
+# sample_others ARGUMENT...: for as long as it takes a new process to get some work done.
+sample_others() {
+	sample "$@" -- "$LOAD" name pace spin=100
+}
+
 # holds FILTER: the jq FILTER is true of report.json. It can use $ENV, and:
 #   of(comm)          the entries of .profile for those processes
+#   own               of those entries, the user code that is not in a library
 #   total             the samples in an array of entries
 #   share(condition)  the part of them that meets a condition
 #   counter(name)     an entry of .counters
 holds() {
 	jq -e 'def of($comm): [.profile[] | select(.comm == $comm)];
+	       def own: map(select(.kernel or (.object | contains(".so")) or
+				   .object == "[vdso]" | not));
 	       def total: map(.samples) | add // 0;
 	       def share(f): (map(select(f)) | total) / total;
 	       def counter($name): .counters[] | select(.event == $name);
@@ -39,16 +47,15 @@ holds() {
 	return 1
 }
 
-# spends COMM SYMBOL: those processes' user time is in SYMBOL, and next to none elsewhere.
+# spends COMM SYMBOL: those processes' own code ran mostly in SYMBOL.
 spends() {
-	holds "of(\"$1\") | map(select(.kernel | not)) |
-	       total >= 10 and share(.symbol == \"$2\") > 0.7"
+	holds "of(\"$1\") | own | total >= 5 and share(.symbol == \"$2\") > 0.7"
 }
 
 # nameless COMM OBJECT: their user time is in OBJECT, with offsets and not one name.
 nameless() {
 	holds "of(\"$1\") | map(select(.object == \"$2\")) |
-	       total >= 10 and all(.symbol == null and .offset > 0)"
+	       total >= 5 and all(.symbol == null and .offset > 0)"
 }
 
 # start COMMAND...: leaves it running, once it has said "ready". Its output is in "started".

@@ -32,12 +32,18 @@
 
 static char **rest;
 
+/* Leaves out long gaps, in which a hypervisor ran something else and nothing was sampled. */
 static long long cpu_ns(void)
 {
+	static long long last, sum;
 	struct timespec now;
+	long long step;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
+	step = now.tv_sec * 1000 * MS + now.tv_nsec - last;
+	last += step;
+	sum += step < 2 * MS ? step : 2 * MS;
+	return sum;
 }
 
 static long long after(long ms)
@@ -113,7 +119,7 @@ static void in_libc(long ms)
 	unsigned int seed = 1;
 
 	for (long long end = after(ms); cpu_ns() < end;)
-		for (int i = 0; i < 10000; i++)
+		for (int i = 0; i < 2000; i++)
 			keep(rand_r(&seed));
 }
 
@@ -122,7 +128,7 @@ static void in_vdso(long ms)
 	struct timespec resolution;
 
 	for (long long end = after(ms); cpu_ns() < end;)
-		for (int i = 0; i < 10000; i++)
+		for (int i = 0; i < 2000; i++)
 			clock_getres(CLOCK_MONOTONIC, &resolution);
 }
 

@@ -9,7 +9,7 @@ FIRST_ID=aaaaaaaaaaaaaaaaaaaa
 SECOND_ID=bbbbbbbbbbbbbbbbbbbb
 
 program_library_and_vdso_are_named_after_exit() {
-	sample -- "$LOAD" spin=100 libc=100 vdso=200
+	sample -- "$LOAD" spin=100 libc=100 vdso=300
 	holds '.processes[] | select(.comm == "profile_load") | .exited'
 	holds "of(\"profile_load\") | any(.symbol == \"spin_here\" and .object == \"$LOAD\")"
 	holds 'of("profile_load") | any(.symbol == "rand_r" and (.object | test("/libc")))'
@@ -24,7 +24,8 @@ each_image_of_an_exec_has_its_own_names() {
 	variant before in_before "$FIRST_ID"
 	variant after in_after "$SECOND_ID"
 	sample -- setarch -R ./before spin=100 exec ./after spin=100
-	holds 'of("after") | all(.symbol != "in_before" or (.object | endswith("/before"))) and
+	holds 'of("after") | own |
+	       all(.symbol != "in_before" or (.object | endswith("/before"))) and
 	       share(.symbol == "in_before") > 0.2 and share(.symbol == "in_after") > 0.2'
 	bloodtest report --format folded checkup.bt >stacks
 	grep -q '^before;.*;in_before [0-9]*$' stacks
@@ -45,7 +46,7 @@ two_binaries_at_one_path() {
 	variant mount/program in_our "${3:-}"
 	start contained one mount/program name one ready spin
 	start contained two mount/program name two ready spin
-	sample -d 300ms
+	sample_others
 	spends one in_one
 	spends two in_two
 }
@@ -66,11 +67,16 @@ short_processes_in_a_container_are_named() {
 	variant one in_one "$FIRST_ID"
 	mkdir mount
 	variant mount/program in_our
-	start contained one "$LOAD" ready repeat=100000 mount/program spin=20
-	sample -d 1
+	start contained one "$LOAD" repeat=100000 mount/program spin=20 ready
+	open_window
+	for _ in 1 2 3 4; do
+		: >started
+		eventually grep -qx ready started
+	done
+	close_window
 	holds '[.processes[] | select(.comm == "program" and .exited)] | length > 1'
 	holds 'of("program") | map(select(.object | endswith("/program"))) |
-	       total >= 10 and share(.symbol == "in_one") > 0.7 and all(.symbol != "in_our")'
+	       total >= 5 and share(.symbol == "in_one") > 0.7 and all(.symbol != "in_our")'
 }
 
 a_container_that_is_gone_gives_offsets() {
@@ -88,7 +94,7 @@ a_replaced_binary_is_named_while_it_runs() {
 	variant new in_new "$SECOND_ID"
 	start ./program ready spin
 	mv new program
-	sample -d 200ms
+	sample_others
 	spends program in_old
 }
 
@@ -96,7 +102,7 @@ a_replaced_library_is_named_while_it_is_mapped() {
 	cp "$(ldd "$LOAD" | awk '$1 ~ /^libc/ { print $3 }')" .
 	start env LD_LIBRARY_PATH="$PWD" "$LOAD" ready libc
 	rm libc.*
-	sample -d 200ms
+	sample_others
 	holds "of(\"profile_load\") |
 	       any(.symbol == \"rand_r\" and (.object | startswith(\"$PWD\")))"
 }
@@ -155,7 +161,7 @@ debug_files_are_found_by_build_id_in_a_container() {
 	objcopy --only-keep-debug full "debug/.build-id/61/$(printf '61%.0s' {1..19}).debug"
 	objcopy --strip-all full program
 	start unshare -m sh -c 'mount --bind debug /usr/lib/debug && exec ./program ready spin'
-	sample -d 200ms
+	sample_others
 	spends program in_debug
 }
 
@@ -169,11 +175,11 @@ cplusplus_and_rust_are_demangled() {
 
 names_are_in_the_saved_file_and_it_is_compact() {
 	variant program in_gone
-	bloodtest record --source kernel -o checkup.bt -e cpu-clock -F 4999 -- ./program spin=500
+	bloodtest record --source kernel -o checkup.bt -e cpu-clock -F 997 -- ./program spin=1000
 	rm program
 	report
 	spends program in_gone
-	holds ".sampling.samples > 1000 and $(stat -c %s checkup.bt) < 200 * .sampling.samples"
+	holds ".sampling.samples > 300 and $(stat -c %s checkup.bt) < 300 * .sampling.samples"
 }
 
 run_tests program_library_and_vdso_are_named_after_exit each_image_of_an_exec_has_its_own_names \

@@ -13,7 +13,7 @@ fi
 
 a_quiet_cpu_is_left_alone_and_named() {
 	start taskset -c "$QUIET" "$LOAD" ready spin
-	sample -d 200ms --count cpu-clock
+	sample_others --count cpu-clock
 	holds 'of("profile_load") == []'
 	holds "[.sampling, .counters[0]] |
 	       all(any(.missed_cpus[]; .cpu == $QUIET and (.reason | test(\"--nohz-full\"))))"
@@ -21,7 +21,7 @@ a_quiet_cpu_is_left_alone_and_named() {
 
 a_quiet_cpu_is_sampled_if_asked() {
 	start taskset -c "$QUIET" "$LOAD" ready spin
-	sample -d 200ms --count cpu-clock --nohz-full
+	sample_others --count cpu-clock --nohz-full
 	spends profile_load spin_here
 	holds "[.sampling, .counters[0]] | all(any(.cpus[]; . == $QUIET))"
 }

@@ -11,7 +11,7 @@ is_blocked() {
 
 # The obstacle outlasts this by far, and the pipe stays open for as long as any helper holds it.
 on_time() {
-	timeout 20 sh -c 'bloodtest --source kernel -e cpu-clock -F 997 -d 300ms --format json |
+	timeout 25 sh -c 'bloodtest --source kernel -e cpu-clock -F 997 -d 1 --format json |
 			  cat >report.json'
 }
 
