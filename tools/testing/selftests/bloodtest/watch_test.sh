@@ -29,7 +29,7 @@ fall_sick() {
 }
 
 metric() {
-	[[ $(<bloodtest.prom) =~ $'\n'bloodtest_watch_$1_total\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+	[[ $(<bloodtest.prom) =~ bloodtest_watch_$1_total\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
 }
 
 reached() {
@@ -133,7 +133,7 @@ memory_stays_flat() {
 	# A descriptor leaked by each checkup would soon be an error.
 	prlimit --pid $! --nofile=32
 	for late in 40 60 80; do
-		eventually reached checkups $late
+		eventually reached checkups "$late"
 	done
 	late=$(footprint $!)
 	echo "$early KiB, then $late KiB"
