@@ -98,13 +98,30 @@ a_replaced_binary_is_named_while_it_runs() {
 	spends program in_old
 }
 
+libc_path() {
+	ldd "$LOAD" | awk '$1 ~ /^libc/ { print $3 }'
+}
+
 a_replaced_library_is_named_while_it_is_mapped() {
-	cp "$(ldd "$LOAD" | awk '$1 ~ /^libc/ { print $3 }')" .
+	cp "$(libc_path)" .
 	start env LD_LIBRARY_PATH="$PWD" "$LOAD" ready libc
 	rm libc.*
 	sample_others
 	holds "of(\"profile_load\") |
 	       any(.symbol == \"rand_r\" and (.object | startswith(\"$PWD\")))"
+}
+
+# The bytes are the same here, but nothing could prove that.
+a_library_overwritten_since_its_samples_gives_offsets() {
+	local libc
+
+	libc=$(libc_path)
+	cp "$libc" .
+	open_window
+	start env LD_LIBRARY_PATH="$PWD" "$LOAD" libc=200 ready idle
+	dd if="$libc" of="${libc##*/}" conv=notrunc count=1 status=none
+	close_window
+	nameless profile_load "$PWD/${libc##*/}"
 }
 
 a_binary_replaced_after_exit_gives_offsets() {
@@ -187,6 +204,7 @@ run_tests program_library_and_vdso_are_named_after_exit each_image_of_an_exec_ha
 	containers_are_told_apart_with_one_build_id short_processes_in_a_container_are_named \
 	a_container_that_is_gone_gives_offsets a_replaced_binary_is_named_while_it_runs \
 	a_replaced_library_is_named_while_it_is_mapped a_binary_replaced_after_exit_gives_offsets \
+	a_library_overwritten_since_its_samples_gives_offsets \
 	a_stripped_binary_gives_the_offsets_of_the_function \
 	debug_files_are_found_by_link_and_checked debug_files_are_found_by_build_id_in_a_container \
 	cplusplus_and_rust_are_demangled names_are_in_the_saved_file_and_it_is_compact

@@ -9,6 +9,10 @@ is_blocked() {
 	[[ $(cut -d ' ' -f 3 "/proc/$1/stat") == D ]]
 }
 
+stack_of() {
+	sed 's/.*] //; s/+.*//' "/proc/$1/stack"
+}
+
 # The obstacle outlasts this by far, and the pipe stays open for as long as any helper holds it.
 on_time() {
 	timeout 25 sh -c 'bloodtest --source kernel -e cpu-clock -F 997 -d 1 --format json |
@@ -29,7 +33,7 @@ stuck_threads_are_grouped_by_stack() {
 	pid=$!
 	eventually is_blocked "$pid"
 	close_window
-	sed 's/.*] //; s/+.*//' "/proc/$pid/stack" >expected
+	stack_of "$pid" >expected
 	echo 0 >/sys/module/bloodtest_gate/parameters/shut
 
 	jq '.stuck.groups[] | select(.waits_in == "gate_release")' report.json >group
@@ -51,9 +55,11 @@ a_held_mmap_lock_delays_nothing() {
 	eventually is_blocked "$victim"
 	on_time
 	is_blocked "$victim"
+	STACK=$(stack_of "$victim")
+	export STACK
 	rmmod bloodtest_mmap_lock
 	holds ".stuck.groups[] | select(any(.threads[]; .pid == $victim and (.ran | not))) |
-	       (.stack | any(test(\"down_write\"))) and (.waits_in | test(\"map\"))"
+	       (.waits_in | test(\"map\")) and .stack == (env.STACK | split(\"\\n\"))"
 }
 
 a_spinner_whose_mappings_are_locked_is_counted() {
