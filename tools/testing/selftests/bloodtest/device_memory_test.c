@@ -205,7 +205,7 @@ static void close_at(enum point point)
 	if (point > OPENED && try_start(fd, request) != (point == REFUSED ? ENOENT : 0))
 		die("START: %m");
 	if (point >= STARTED)
-		run_light_tasks(20, LIGHT_PROCESS);
+		run_light_tasks(4, LIGHT_PROCESS);
 	if (point == FINISHED)
 		must(ioctl(fd, BLOODTEST_IOC_FINISH, &size));
 	if (point == MAPPED)
@@ -215,10 +215,6 @@ static void close_at(enum point point)
 		munmap(result, result->size);
 }
 
-/*
- * A removed cgroup is freed only when the last byte that was charged to it is,
- * and the last reference to it or to one of its tasks has gone.
- */
 TEST_F(bloodtest, close_at_any_point_leaks_nothing)
 {
 	become_owner();
@@ -228,13 +224,15 @@ TEST_F(bloodtest, close_at_any_point_leaks_nothing)
 
 		if (!pid) {
 			join_cgroup(OWNER);
-			for (int i = 0; i < 10; i++)
+			for (int i = 0; i < 32; i++)
 				close_at(point);
 			_exit(0);
 		}
 		ASSERT_EQ(0, reap(pid));
-		wait_until(read_number(OWNER "/memory.current") < SLACK + 128 * KIB);
+		/* A page for each would show. */
+		wait_until(read_key(OWNER "/memory.stat", "kernel ") < 16 * getpagesize());
 	}
+	/* It is freed only once nothing refers to it, or to a task that was in it. */
 	must(rmdir(OWNER));
 	wait_until(!read_key(SANDBOX "/cgroup.stat", "nr_dying_descendants"));
 }
