@@ -164,7 +164,8 @@ memory_pressure() {
 
 cgroup_memory_limit() {
 	use_swap
-	new_cgroup small memory.max 16M
+	# Under memory.max, slow swap would end in a kill.
+	new_cgroup small memory.high 16M
 	start -c small ailment glutton 48
 	eventually passes "$CGROUPS/small/memory.stat" pgmajfault 200
 	expect "alarm and leads(\"cgroup-memory-limit\"; {cgroup: \"/small\"}) and
