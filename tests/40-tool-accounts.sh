@@ -6,12 +6,16 @@
 
 # measure [GUEST-OPTION...] -- TEST: also prints the figures that it measured.
 measure() {
-	selftests --share "$TMP/share" "${@:1:$#-1}" "BLOODTEST_FIGURES=\$SHARE/figures ${*: -1}"
+	selftests --share "$TMP/share" "${@:1:$#-1}" \
+		"BLOODTEST_DISK=/dev/vda BLOODTEST_FIGURES=\$SHARE/figures ${*: -1}"
 	cat "$TMP/share/figures"
 	rm "$TMP/share/figures"
 }
 
-measure --icount -- tool_exact_test.sh
-measure --icount --append tsc=noirqtime -- "tool_exact_test.sh books_balance_with_5_ms_children"
+measure --icount --disk 16M -- tool_exact_test.sh
+measure --icount --disk 16M --append tsc=noirqtime -- \
+	"tool_exact_test.sh books_balance_with_5_ms_children"
 measure --cpus 4 -- tool_cpus_test.sh
-selftests --disk 16M -- "BLOODTEST_DISK=/dev/vda tool_accounts_test.sh" tool_command_test.sh
+"$TOP/scripts/build-user" tool "$OUT/tool/tests/live_test"
+selftests --disk 16M -- "BLOODTEST_DISK=/dev/vda tool_accounts_test.sh" tool_command_test.sh \
+	"CMOCKA_MESSAGE_OUTPUT=TAP \"\$OUT/tool/tests/live_test\" kernel"

@@ -67,7 +67,8 @@ static void read_cmdline(void *context, size_t item, struct buffer *answer)
 		size_t tail = answer->size < MOST_READ - 1 ? KEPT_END : 0;
 
 		memcpy(answer->data + KEPT_END, gap, strlen(gap));
-		memmove(answer->data + KEPT_END + strlen(gap), answer->data + answer->size - tail, tail);
+		memmove(answer->data + KEPT_END + strlen(gap), answer->data + answer->size - tail,
+			tail);
 		answer->size = KEPT_END + strlen(gap) + tail;
 	}
 	for (size_t i = 0; i < answer->size; i++)
@@ -153,7 +154,8 @@ static int load_cmdlines(struct checkup *checkup)
 }
 
 DEFINE_PART(cmdlines_part) = {
-	.order = ORDER_ACCOUNTS + 10, .name = "cmdlines", .add = add_cmdlines, .load = load_cmdlines,
+	.order = ORDER_ACCOUNTS + 10, .name = "cmdlines", .add = add_cmdlines,
+	.load = load_cmdlines,
 };
 
 static int set_no_cmdline(const char *value)
@@ -163,6 +165,7 @@ static int set_no_cmdline(const char *value)
 }
 
 DEFINE_OPTION(no_cmdline_option) = {
-	.order = 170, .name = "no-cmdline", .group = FOR_CAPTURE | FOR_REPORT, .set = set_no_cmdline,
+	.order = 170, .name = "no-cmdline", .group = FOR_CAPTURE | FOR_REPORT,
+	.set = set_no_cmdline,
 	.help = "leave out command lines, which can hold secrets",
 };

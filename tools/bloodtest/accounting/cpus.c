@@ -136,7 +136,8 @@ void load_balance(struct checkup *checkup, struct accounts *accounts)
 	balance->attributed_ns = balance->threads_ns;
 	if (header->flags & BLOODTEST_HAS_IRQ_TIME)
 		balance->interrupt_ns = accounts->total.interrupt_ns;
-	balance->attributed_ns = add_strictly(balance->attributed_ns, or_zero(balance->interrupt_ns));
+	balance->attributed_ns = add_strictly(balance->attributed_ns,
+					      or_zero(balance->interrupt_ns));
 	if (header->flags & BLOODTEST_HAS_STEAL_TIME)
 		balance->steal_ns = steal_while_busy(accounts, balance->attributed_ns);
 	balance->attributed_ns = add_strictly(balance->attributed_ns, or_zero(balance->steal_ns));

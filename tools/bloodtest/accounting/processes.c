@@ -321,7 +321,8 @@ static void settle(const struct about *about, struct process *process)
 		struct thread *thread = &process->threads[i];
 
 		thread->in_scope = node->below_pid &&
-				   (thread->cgroup ? thread->cgroup->in_scope : !about->scope_cgroup);
+				   (thread->cgroup ?
+				    thread->cgroup->in_scope : !about->scope_cgroup);
 		process->in_scope |= thread->in_scope;
 	}
 }
@@ -335,7 +336,8 @@ static void settle_all(const struct about *about, const struct accounts *account
 		struct process *process = accounts->known[i];
 		size_t depth = 0;
 
-		for (; process && node_of(process)->visit == NOT_VISITED; process = process->parent) {
+		for (; process && node_of(process)->visit == NOT_VISITED;
+		     process = process->parent) {
 			node_of(process)->visit = VISITING;
 			path[depth++] = process;
 			if (process->parent && node_of(process->parent)->visit == VISITING)

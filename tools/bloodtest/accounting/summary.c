@@ -5,7 +5,7 @@
 #include "core/text.h"
 
 /* On a larger machine, without --all, only the busiest are listed. */
-#define NR_CPU_ROWS	8
+#define NR_CPU_ROWS	8UL
 #define CELL		8
 
 #define say(text, ...) \
@@ -56,13 +56,15 @@ static void print_attributed(struct text *text, const struct checkup *checkup)
 	u64 gap = max(busy, attributed) - min(busy, attributed);
 
 	if (!measured(busy) || !measured(attributed)) {
-		say(text, "The balance is not known: %s time was %s.", measured(busy) ? "thread" : "busy",
+		say(text, "The balance is not known: %s time was %s.", measured(busy) ?
+		    "thread" : "busy",
 		    checkup->accounts->total.senseless ? "senseless" : "not recorded");
 		return;
 	}
 	/* A share of almost nothing would alarm for no reason. */
 	if (busy > 10 * (double)balance->tolerance_ns && busy > checkup->window_ns / 100)
-		text_wrap(text, 0, "%.1f%% of busy time accounted for: ", percent(attributed, busy));
+		text_wrap(text, 0, "%.1f%% of busy time accounted for: ",
+			  percent(attributed, busy));
 	else
 		text_wrap(text, 0, "Busy time accounted for: ");
 	text_wrap(text, 0, "%s of %s, residual %c%s.", show_duration(attributed).s,
@@ -91,10 +93,12 @@ static void print_balance(struct text *text, const struct checkup *checkup)
 	}
 	text_wrap(text, 0, "%s", any ? "." : "Nothing dropped.");
 	if (unknown)
-		text_wrap(text, 0, " %llu thread%s not seen at the start, and not counted.", unknown,
+		text_wrap(text, 0, " %llu thread%s not seen at the start, and not counted.",
+			  unknown,
 			  unknown == 1 ? " was" : "s were");
 	if (measured(checkup->cost_ns))
-		text_wrap(text, 0, " This checkup cost %s of CPU.", show_duration(checkup->cost_ns).s);
+		text_wrap(text, 0, " This checkup cost %s of CPU.",
+			  show_duration(checkup->cost_ns).s);
 	text_newline(text);
 }
 
@@ -199,9 +203,10 @@ static void print_cpus(struct text *text, const struct checkup *checkup)
 	if (count > NR_CPU_ROWS && !settings.all) {
 		struct cpu *sorted = arena_alloc(checkup->arena, count, sizeof(*sorted));
 
-		sort(memcpy(sorted, cpus, count * sizeof(*cpus)), count, sizeof(*cpus), by_interest);
+		sort(memcpy(sorted, cpus, count * sizeof(*cpus)), count, sizeof(*cpus),
+		     by_interest);
 		cpus = sorted;
-		count = min(max(accounts->nr_online, (size_t)1), (size_t)NR_CPU_ROWS);
+		count = min(accounts->nr_online ?: 1, NR_CPU_ROWS);
 	}
 	print_titles(text, CELL, titles);
 	if (accounts->nr_online > 1)

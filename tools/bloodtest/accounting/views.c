@@ -205,7 +205,8 @@ static void list_processes(struct checkup *checkup, const struct accounts *accou
 	}
 	sort(list, count, sizeof(*list), by_memory);
 	for (size_t i = 0; i < count; i++) {
-		if (settings.all || did_something(list[i]) || (i < NR_LARGEST && resident(list[i])) ||
+		if (settings.all || did_something(list[i]) ||
+		    (i < NR_LARGEST && resident(list[i])) ||
 		    (!whole && list[i]->pid == checkup->about.scope_pid))
 			list[view->nr_processes++] = list[i];
 	}

@@ -19,7 +19,8 @@ struct column {
 	size_t offset;			/* in struct group */
 };
 
-#define COLUMN(title, width, kind, member)	{ title, width, kind, offsetof(struct group, member) }
+#define COLUMN(title, width, kind, member) \
+	{ title, width, kind, offsetof(struct group, member) }
 
 static const struct column who_columns[] = {
 	COLUMN("CPU", 7, SHARE, usage.cpu_ns),
@@ -218,9 +219,11 @@ static void print_who(struct text *text, const struct checkup *checkup)
 	for (; shown < view->nr_rows; shown++) {
 		const struct group *row = &view->rows[shown];
 
-		if (!settings.all && (shown == NR_WHO_ROWS || (shown && !row->processes[0]->nr_active)))
+		if (!settings.all &&
+		    (shown == NR_WHO_ROWS || (shown && !row->processes[0]->nr_active)))
 			break;
-		table.hottest = table.hottest || checkup_hottest(checkup, row->processes, row->count);
+		table.hottest = table.hottest ||
+			checkup_hottest(checkup, row->processes, row->count);
 	}
 	print_titles(&table, "WHO");
 	for (size_t i = 0; i < view->nr_rows; i++) {
@@ -297,7 +300,8 @@ static void print_broods(struct text *text, const struct checkup *checkup)
 			continue;
 		if (!table.label_width)
 			print_titles(&table, "EXITS, BY WHO STARTED THEM");
-		snprintf(suffix, sizeof(suffix), "[%u]: %zu exited", brood->parent->pid, brood->count);
+		snprintf(suffix, sizeof(suffix), "[%u]: %zu exited", brood->parent->pid,
+			 brood->count);
 		print_label(&table, brood->parent->name, suffix);
 		print_figures(&table, brood);
 	}

@@ -59,7 +59,9 @@ static int load_cost(struct checkup *checkup)
 	return 0;
 }
 
-DEFINE_PART(cost_part) = { .order = ORDER_COST, .name = "cost", .add = add_cost, .load = load_cost };
+DEFINE_PART(cost_part) = {
+	.order = ORDER_COST, .name = "cost", .add = add_cost, .load = load_cost,
+};
 
 static bool in_foreground(void)
 {
@@ -88,11 +90,12 @@ static const char *sleep_through(const struct capture *capture, u64 start, struc
 			break;
 		}
 		if (progress) {
-			fprintf(stderr, "\rMeasuring: %llu of %llu s. Ctrl-C ends the window early.",
+			fprintf(stderr, "\rMeasuring: %llu of %llu s. Ctrl-C ends it early.",
 				seconds, (capture->duration_ns - 1) / NSEC_PER_SEC + 1);
 			fflush(stderr);
 		}
-		wait_until(progress ? min(end, start + (seconds + 1) * NSEC_PER_SEC) : end, NULL, 0);
+		wait_until(progress ? min(end, start + (seconds + 1) * NSEC_PER_SEC) : end, NULL,
+			   0);
 	}
 	if (progress) {
 		fputs("\r\033[K", stderr);
@@ -165,8 +168,7 @@ static struct container *from_best_source(struct capture *capture, struct about 
 		struct container *container;
 		void *state;
 
-		if (settings.source != SOURCE_AUTO &&
-		    source->kernel != (settings.source == SOURCE_KERNEL))
+		if (settings.source == (source->kernel ? SOURCE_PROC : SOURCE_KERNEL))
 			continue;
 		state = source->open(capture, &reason, &advice);
 		if (!state) {
@@ -180,7 +182,7 @@ static struct container *from_best_source(struct capture *capture, struct about 
 		return container;
 	}
 	fail("%s: %s%s", reason, advice,
-	     settings.source == SOURCE_KERNEL ? ". With --source proc, it measures what it can" : "");
+	     settings.source == SOURCE_KERNEL ? ", or use --source proc" : "");
 	return NULL;
 }
 

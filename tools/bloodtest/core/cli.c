@@ -157,7 +157,8 @@ static int apply(const struct word *word)
 	if (!option)
 		return fail("there is no option %s; see \"%s --help\"", word->text, verb);
 	if (!takes(settings.verb, option))
-		return fail("\"%s\" does not take --%s; see \"%s --help\"", verb, option->name, verb);
+		return fail("\"%s\" does not take --%s; see \"%s --help\"", verb, option->name,
+			    verb);
 	if (option->value && !word->value)
 		return fail("--%s needs a value: --%s %s", option->name, option->name,
 			    option->value);
@@ -198,7 +199,8 @@ static int gather_args(const struct word *words, size_t count, char **rest, char
 		return fail("\"%s\" is %s; a command goes after \"--\". See \"%s --help\"", *args,
 			    *verb->name ? "not an option" : "not a verb", invocation(verb));
 	if (found != verb->nr_args)
-		return fail("too %s arguments; usage: %s %s", found > verb->nr_args ? "many" : "few",
+		return fail("too %s arguments; usage: %s %s", found > verb->nr_args ?
+			    "many" : "few",
 			    invocation(verb), verb->usage);
 	if (settings.command && !*settings.command)
 		return fail("there is no command after \"--\"");

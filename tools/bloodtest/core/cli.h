@@ -14,13 +14,13 @@
 #define STATUS_USAGE	2
 
 /* Groups of options. A verb takes whole groups, and the options that name it. */
-#define FOR_CAPTURE	(1U << 0)	/* how to measure: -d, --source, --no-profile */
-#define FOR_SCOPE	(1U << 1)	/* whom to look at: --pid, --cgroup */
-#define FOR_JUDGING	(1U << 2)	/* what is normal: --range */
-#define FOR_REPORT	(1U << 3)	/* a report on one checkup: --check */
-#define FOR_FORMAT	(1U << 4)	/* --format, --all */
-#define FOR_OUTPUT	(1U << 5)	/* -o */
-#define FOR_COMMAND	(1U << 6)	/* -- COMMAND */
+#define FOR_CAPTURE	BIT(0)	/* how to measure: -d, --source, --no-profile */
+#define FOR_SCOPE	BIT(1)	/* whom to look at: --pid, --cgroup */
+#define FOR_JUDGING	BIT(2)	/* what is normal: --range */
+#define FOR_REPORT	BIT(3)	/* a report on one checkup: --check */
+#define FOR_FORMAT	BIT(4)	/* --format, --all */
+#define FOR_OUTPUT	BIT(5)	/* -o */
+#define FOR_COMMAND	BIT(6)	/* -- COMMAND */
 
 struct text;
 

@@ -184,9 +184,11 @@ void loader_get(const struct loader *loader, const void *record, void *item)
 
 		switch (member->type) {
 		case BLOODTEST_TYPE_UNSIGNED:
-			for (u32 n = 0; n < member->count; n++, to += size)
-				store(to, size,
-				      size == 8 || n < field->count ? field_at(field, record, n) : 0);
+			for (u32 n = 0; n < member->count; n++, to += size) {
+				u64 value = field_at(field, record, n);
+
+				store(to, size, size == 8 ? value : or_zero(value));
+			}
 			break;
 		case BLOODTEST_TYPE_SIGNED:
 			store(to, size, field_recorded(field) ? field_s64(field, record) : 0);
@@ -204,13 +206,15 @@ void loader_get(const struct loader *loader, const void *record, void *item)
 void *container_load(struct container *container, const struct layout *layout, size_t *count)
 {
 	char *items, *item;
+	size_t total = 0;
 
 	*count = 0;
 	if (!container_find(container, layout->name))
 		return NULL;
 	for_each_stream(stream, container, layout->name)
-		*count += stream->count;
+		total += stream->count;
 
+	*count = total;
 	items = arena_alloc(&container->arena, *count, layout->size);
 	item = items;
 	for_each_stream(stream, container, layout->name) {

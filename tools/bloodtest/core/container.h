@@ -29,10 +29,10 @@
 
 #include "core/util.h"
 
-#define CONTAINER_MAX_SIZE	(1ULL << 30)
+#define CONTAINER_MAX_SIZE	(1024ULL << 20)
 #define CONTAINER_MAX_STREAMS	16384
 #define CONTAINER_MAX_FIELDS	256		/* in a stream */
-#define CONTAINER_MAX_RECORDS	(1U << 22)	/* in all streams but "strings" */
+#define CONTAINER_MAX_RECORDS	(4U << 20)	/* in all streams but "strings" */
 #define CONTAINER_MAX_TEXT	8191		/* bytes in a string */
 
 struct stream {
@@ -195,7 +195,8 @@ struct member {
 	  sizeof_member(type, member) / (size) }
 
 /* An unsigned number. If not recorded, a u64 loads as NOT_MEASURED, others as 0. */
-#define MEMBER(type, member)		MEMBER_OF(UNSIGNED, type, member, sizeof_member(type, member))
+#define MEMBER(type, member) \
+	MEMBER_OF(UNSIGNED, type, member, sizeof_member(type, member))
 /* A signed one, which loads as 0 if not recorded. */
 #define MEMBER_SIGNED(type, member)	MEMBER_OF(SIGNED, type, member, sizeof_member(type, member))
 /* An array of unsigned numbers. */

@@ -14,7 +14,7 @@
 
 #define MAX_STRAYS		64
 #define MAX_STRAYS_OF_A_NAME	8
-#define MAX_ANSWER		(1U << 30)
+#define MAX_ANSWER		(1024U << 20)
 #define ANSWER_FD		3
 
 /* Children that were killed and have not died yet. */

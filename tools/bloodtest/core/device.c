@@ -29,7 +29,7 @@ static void *open_device(struct capture *capture, const char **reason, const cha
 		*advice = "try again";
 	} else if (!access("/sys/class/misc/bloodtest", F_OK)) {
 		*reason = "there is no " DEVICE;
-		*advice = "the kernel has the device, so mount devtmpfs or pass it into the container";
+		*advice = "this kernel has it, so mount devtmpfs or pass it into the container";
 	} else {
 		*reason = "no CONFIG_BLOODTEST";
 		*advice = "boot a kernel that was built with it";
@@ -37,11 +37,11 @@ static void *open_device(struct capture *capture, const char **reason, const cha
 	return NULL;
 }
 
-static int refused(int error)
+static int explain_refusal(int error)
 {
 	switch (error) {
 	case EBUSY:
-		return fail("too many checkups: %d are running. Wait, or find them with \"fuser -v %s\"",
+		return fail("too many checkups: %d are running. Wait, or see \"fuser -v %s\"",
 			    BLOODTEST_MAX_CHECKUPS, DEVICE);
 	case ENOMEM:
 		return fail("the kernel has no memory for a checkup; try --source proc");
@@ -61,7 +61,7 @@ static int start_device(struct capture *capture, void *state)
 				changed = part->retry(capture, error);
 		}
 		if (changed <= 0)
-			return changed ?: refused(error);
+			return changed ?: explain_refusal(error);
 	}
 	return 0;
 }

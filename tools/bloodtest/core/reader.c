@@ -71,7 +71,7 @@ static void swap_field(struct bloodtest_field_desc *desc)
 	swap32(&desc->count);
 }
 
-static int damaged(const struct reader *reader, const char *how)
+static int refuse(const struct reader *reader, const char *how)
 {
 	return fail("%s is damaged: %s. Use another copy, or take a new checkup", reader->name,
 		    how);
@@ -99,16 +99,16 @@ static int read_header(struct reader *reader)
 		return fail("%s is not a checkup file; \"bloodtest record -o FILE\" makes one",
 			    reader->name);
 	if (reader->size < sizeof(*header))
-		return damaged(reader, "it is cut short, within its header");
+		return refuse(reader, "it is cut short, within its header");
 
 	memcpy(header, reader->data, sizeof(*header));
 	reader->container->swapped = header->byte_order != BLOODTEST_BYTE_ORDER;
 	if (reader->container->swapped)
 		swap_header(header);
 	if (header->byte_order != BLOODTEST_BYTE_ORDER)
-		return damaged(reader, "its byte order is not known");
+		return refuse(reader, "its byte order is not known");
 	if (header->version != BLOODTEST_VERSION)
-		return fail("%s has format version %u, and this tool reads %u: use a newer bloodtest",
+		return fail("%s has format version %u, not %u: use a newer bloodtest",
 			    reader->name, header->version, BLOODTEST_VERSION);
 	if (header->size > CONTAINER_MAX_SIZE)
 		return too_large(reader, "bytes", CONTAINER_MAX_SIZE);
@@ -117,7 +117,7 @@ static int read_header(struct reader *reader)
 	if (header->header_size < sizeof(*header) || header->header_size > header->size ||
 	    header->stream_size < sizeof(struct bloodtest_stream_desc) ||
 	    header->field_size < sizeof(struct bloodtest_field_desc))
-		return damaged(reader, "the sizes in its header are impossible");
+		return refuse(reader, "the sizes in its header are impossible");
 	return 0;
 }
 
@@ -138,7 +138,7 @@ static int read_fields(struct reader *reader, const struct bloodtest_stream_desc
 	reader->field_bytes += desc->nr_fields * stride;
 	if (!inside(reader, desc->fields_offset, desc->nr_fields * stride) ||
 	    reader->field_bytes > reader->size)
-		return damaged(reader, "a table of fields does not fit in it");
+		return refuse(reader, "a table of fields does not fit in it");
 
 	fields = arena_alloc(&container->arena, desc->nr_fields, sizeof(*fields));
 	for (u32 i = 0; i < desc->nr_fields; i++) {
@@ -148,7 +148,7 @@ static int read_fields(struct reader *reader, const struct bloodtest_stream_desc
 		if (container->swapped)
 			swap_field(field);
 		if (field->offset + (u64)field->size * field->count > desc->record_size)
-			return damaged(reader, "a field lies outside its record");
+			return refuse(reader, "a field lies outside its record");
 	}
 	reader->fields = fields;
 	reader->previous = *desc;
@@ -160,11 +160,11 @@ static int check_records(struct reader *reader, const struct bloodtest_stream_de
 	u64 last = desc->count - 1, span;
 
 	if (!desc->record_size || (desc->block_size && desc->block_size < desc->record_size))
-		return damaged(reader, "the size of a record is impossible");
+		return refuse(reader, "the size of a record is impossible");
 	if (!desc->count)
 		return 0;
 	if (desc->count > reader->size)
-		return damaged(reader, "a stream does not fit in it");
+		return refuse(reader, "a stream does not fit in it");
 
 	span = desc->count * desc->record_size;
 	reader->record_bytes += span;
@@ -175,7 +175,7 @@ static int check_records(struct reader *reader, const struct bloodtest_stream_de
 		       (last % per_block + 1) * desc->record_size;
 	}
 	if (!inside(reader, desc->data_offset, span) || reader->record_bytes > reader->size)
-		return damaged(reader, "a stream does not fit in it");
+		return refuse(reader, "a stream does not fit in it");
 	return 0;
 }
 
@@ -188,14 +188,14 @@ static int read_strings(struct reader *reader, const struct bloodtest_stream_des
 	if (!desc->count)
 		return 0;
 	if (container->nr_runs || desc->record_size != 1)
-		return damaged(reader, "its strings are not one run of bytes");
+		return refuse(reader, "its strings are not one run of bytes");
 
 	text = (const char *)reader->data + desc->data_offset;
 	container->runs[container->nr_runs++] = (struct text_run){ text, 0, desc->count };
 	for (end = text + desc->count; text < end; text++) {
 		text = memrchr(text, '\0', min(end - text, (ptrdiff_t)CONTAINER_MAX_TEXT + 1));
 		if (!text)
-			return damaged(reader, "a string has no end, or is too long");
+			return refuse(reader, "a string has no end, or is too long");
 	}
 	return 0;
 }
@@ -242,7 +242,7 @@ static int read_streams(struct reader *reader)
 			    reader->name, reader->size, (u64)header->size);
 	reader->size = header->size;
 	if (!inside(reader, header->streams_offset, header->nr_streams * stride))
-		return damaged(reader, "its table of streams does not fit in it");
+		return refuse(reader, "its table of streams does not fit in it");
 	for (u32 i = 0; i < header->nr_streams; i++) {
 		if (read_stream(reader, reader->data + header->streams_offset + i * stride))
 			return -1;
@@ -300,14 +300,14 @@ static int read_file(struct reader *reader, int fd)
 	    read_up_to(reader, fd, header->size + 1))
 		return -1;
 	if (reader->size > header->size)
-		return damaged(reader, "it goes on past its end");
+		return refuse(reader, "it goes on past its end");
 	if (read_streams(reader))
 		return -1;
 	/* What another program copied straight from the device has no checksum. */
 	if (!header->checksum && !container_find(reader->container, "checkup"))
 		return 0;
 	if (header->checksum != container_checksum(reader->data, reader->size))
-		return damaged(reader, "its checksum does not match");
+		return refuse(reader, "its checksum does not match");
 	return 0;
 }
 

@@ -95,10 +95,10 @@ int open_scope(struct capture *capture)
 	if (!settings.cgroup)
 		return 0;
 	if (!cgroup_mount())
-		return fail("--cgroup needs cgroup v2, which is not mounted; mount -t cgroup2 none DIR");
+		return fail("--cgroup needs cgroup v2 to be mounted: mount -t cgroup2 none DIR");
 	/* The kernel's paths are from the true root, and would never match. */
 	if (capture->kernel && !stat(mount_point, &root) && root.st_ino != ROOT_CGROUP_ID)
-		return fail("--cgroup: %s is not the root of all cgroups; run in the host's namespaces",
+		return fail("--cgroup: %s is not the root of all cgroups; run on the host",
 			    mount_point);
 	fd = cgroup_open(settings.cgroup);
 	if (fd == -ENOENT || fd == -ENOTDIR)
@@ -112,7 +112,7 @@ int open_scope(struct capture *capture)
 
 static const char *without_mount(const char *path)
 {
-	const char *mounts[] = { cgroup_mount() ?: USUAL_MOUNT, USUAL_MOUNT };
+	const char *const mounts[] = { cgroup_mount() ?: USUAL_MOUNT, USUAL_MOUNT };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
 		size_t length = strlen(mounts[i]);
@@ -158,6 +158,7 @@ static int set_pid(const char *value)
 }
 
 DEFINE_OPTION(pid_option) = {
-	.order = 140, .name = "pid", .letter = 'p', .value = "PID", .group = FOR_SCOPE, .set = set_pid,
+	.order = 140, .name = "pid", .letter = 'p', .value = "PID", .group = FOR_SCOPE,
+	.set = set_pid,
 	.help = "list only this process, its threads and descendants",
 };

@@ -81,7 +81,9 @@ static struct glyph rare_glyph(const struct text *text, const char *string)
 				       2, 2, 1 };
 	glyph.size = utf8_decode(string, &character);
 	if (!text->utf8 || glyph.size < 2 || within(character, unsafe, ARRAY_SIZE(unsafe)))
-		return (struct glyph){ { '\\', 'x', digits[byte >> 4], digits[byte & 15] }, 4, 4, 1 };
+		return (struct glyph){
+			{ '\\', 'x', digits[byte >> 4], digits[byte & 15] }, 4, 4, 1
+		};
 
 	memcpy(glyph.bytes, string, glyph.size);
 	glyph.taken = glyph.size;
@@ -263,7 +265,8 @@ void text_wrap(struct text *text, int indent, const char *format, ...)
 			end++;
 			continue;
 		}
-		if (text->column <= indent || text->column + width_to(text, word, end) <= TEXT_WIDTH)
+		if (text->column <= indent || text->column +
+		    width_to(text, word, end) <= TEXT_WIDTH)
 			word = put(text, word, end, TEXT_WIDTH - text->column);
 		/* The word did not fit, or is longer than a whole line. */
 		while (word < end) {

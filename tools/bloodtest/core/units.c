@@ -205,8 +205,10 @@ int parse_duration(const char *option, const char *text, u64 least, u64 most, u6
 			    option, text);
 	if (value >= 1e19 || (u64)value < least || (u64)value > most)
 		return fail("%s: \"%s\" is too %s; it can be from %s to %s%s", option, text,
-			    value < least ? "short" : "long", show_limit(least).s, show_limit(most).s,
-			    text[strspn(text, "0123456789. ")] ? "" : " (a bare number is seconds)");
+			    value < least ? "short" : "long", show_limit(least).s,
+			    show_limit(most).s,
+			    text[strspn(text, "0123456789. ")] ?
+			    "" : " (a bare number is seconds)");
 	*ns = value;
 	return 0;
 }

@@ -27,6 +27,10 @@ typedef long long s64;
 #define ADDRESS_SANITIZER	0
 #endif
 
+#ifndef BIT
+#define BIT(n)		(1U << (n))
+#endif
+
 #define NSEC_PER_USEC	1000ULL
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL

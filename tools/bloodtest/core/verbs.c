@@ -8,7 +8,9 @@
 #include "core/format.h"
 #include "core/save.h"
 
-static const struct format file_format = { .name = "file", .binary = true, .render = checkup_write };
+static const struct format file_format = {
+	.name = "file", .binary = true, .render = checkup_write,
+};
 
 /* Opens the output first: nobody should wait out a window to hear that it cannot be saved. */
 static int produce(const struct format *format, struct checkup *(*get)(char **args), char **args)
@@ -80,7 +82,7 @@ static int check_scope(const struct checkup *checkup, const char *path)
 		return fail("--pid: there is no process %u in %s; --all lists them", settings.pid,
 			    path);
 	if (settings.cgroup && !find_cgroup(accounts, settings.cgroup))
-		return fail("--cgroup: there is no cgroup %s with a process in %s; --all lists them",
+		return fail("--cgroup: no cgroup %s has a process in %s; --all lists them",
 			    settings.cgroup, path);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #include "core/container.h"
 #include "core/crc32.h"
 
-#define FIRST_RUN	4096
+#define FIRST_RUN	4096U
 
 /* The text goes on from the offset at which the kernel's ended, so none of that moves. */
 static u32 add_text(struct container *container, const char *text)
@@ -21,7 +21,7 @@ static u32 add_text(struct container *container, const char *text)
 	}
 	if (!run || size > container->text_room) {
 		/* Each is as long as all before it, so the runs cannot run out. */
-		container->text_room = size + max(offset, (u32)FIRST_RUN);
+		container->text_room = size + max(offset, FIRST_RUN);
 		run = &container->runs[container->nr_runs++];
 		run->data = arena_alloc(&container->arena, container->text_room + 1, 1);
 		run->start = offset;

@@ -50,7 +50,7 @@ static void fill_times(struct cpu *cpu, const u64 *start, const u64 *end, u64 wi
 	cpu->online_ns = window_ns;
 	cpu->busy_ns = window_ns - min(rest, window_ns);
 	/* The idle period under way counts as either, by what is waiting just now. */
-	cpu->iowait_ns = min((u64)max(iowait, 0LL), rest);
+	cpu->iowait_ns = iowait < 0 ? 0 : min(end[IOWAIT] - start[IOWAIT], rest);
 	cpu->idle_ns = rest - cpu->iowait_ns;
 	cpu->user_ns = end[USER] - start[USER];
 	cpu->nice_ns = end[NICE] - start[NICE];
@@ -71,11 +71,13 @@ void proc_put_cpus(struct container *container, const char *start, const char *e
 	start = next_cpu(start, &before);
 	end = next_cpu(end, &after);
 	/* Only a CPU that is online has a line. */
-	for (u32 number = 0; min(before.cpu, after.cpu) < MOST_CPUS && number < MOST_CPUS; number++) {
+	for (u32 number = 0; min(before.cpu, after.cpu) < MOST_CPUS && number < MOST_CPUS;
+	     number++) {
 		bool was = before.cpu == number, is = after.cpu == number;
 		struct cpu cpu = {
 			.cpu = number,
-			.flags = (is ? BLOODTEST_CPU_ONLINE : 0) | (was != is ? BLOODTEST_CPU_PARTIAL : 0),
+			.flags = (is ? BLOODTEST_CPU_ONLINE : 0) |
+				 (was != is ? BLOODTEST_CPU_PARTIAL : 0),
 		};
 
 		if (was && is)
@@ -93,7 +95,7 @@ static void *open_proc(struct capture *capture, const char **reason, const char 
 	if (!access("/proc/self/stat", R_OK))
 		return arena_alloc(&capture->arena, 1, sizeof(struct proc_state));
 	*reason = "/proc is not mounted";
-	*advice = "mount -t proc proc /proc";
+	*advice = "mount -t proc none /proc";
 	return NULL;
 }
 

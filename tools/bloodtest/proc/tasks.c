@@ -134,8 +134,11 @@ static void find_reaped_past(const struct window *window)
 {
 	const struct proc_walk *start = window->start;
 
-	for (const struct proc_task *task = start->tasks; task < start->tasks + start->count; task++) {
-		const struct proc_task *above = proc_find(start, task->pid, task->pid), *heir = NULL;
+	for (size_t i = 0; i < start->count; i++) {
+		const struct proc_task *task = &start->tasks[i];
+		const struct proc_task *above = proc_find(start, task->pid, task->pid);
+		const struct proc_task *heir = NULL;
+		u64 past_ns = task->usage.cpu_ns + (task == above ? task->children_cpu_ns : 0);
 
 		if (!above || same_in(window->end, above))
 			continue;
@@ -144,8 +147,7 @@ static void find_reaped_past(const struct window *window)
 			heir = above ? same_in(window->end, above) : NULL;
 		}
 		if (heir)
-			window->reaped_past_ns[heir - window->end->tasks] +=
-				task->usage.cpu_ns + (task->pid == task->tid ? task->children_cpu_ns : 0);
+			window->reaped_past_ns[heir - window->end->tasks] += past_ns;
 	}
 }
 
@@ -169,9 +171,10 @@ static void put_cgroups(const struct window *window)
 	}
 	sort(tasks, count, sizeof(*tasks), by_cgroup);
 	for (size_t i = 0; i < count; i++) {
+		const struct cgroup cgroup = { .id = stream->count + 1, .path = tasks[i]->cgroup };
+
 		if (!i || by_cgroup(&tasks[i - 1], &tasks[i]))
-			stream_put(stream,
-				   &(struct cgroup){ .id = stream->count + 1, .path = tasks[i]->cgroup });
+			stream_put(stream, &cgroup);
 		window->cgroup_ids[tasks[i] - end->tasks] = stream->count;
 	}
 	free(tasks);
@@ -195,7 +198,8 @@ void proc_put_tasks(struct container *container, const struct proc_walk *start,
 	put_cgroups(&window);
 	find_reaped_past(&window);
 	while (task < last) {
-		const struct proc_task *leader = proc_find(end, task->pid, task->pid), *alive = leader;
+		const struct proc_task *leader = proc_find(end, task->pid, task->pid);
+		const struct proc_task *alive = leader;
 
 		for (u32 pid = task->pid; task < last && task->pid == pid; task++) {
 			if (leader)

@@ -81,7 +81,8 @@ static void senseless_times_are_marked_and_never_wrap(void **state)
 	const u64 steals[] = { -MS(5), MS(5000) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(steals); i++) {
-		load_machine(0, (struct cpu){ .busy_ns = MS(1000), .steal_ns = steals[i] }, MS(900));
+		load_machine(0, (struct cpu){ .busy_ns = MS(1000), .steal_ns = steals[i] },
+			     MS(900));
 		assert_true(accounts->cpus[0].senseless);
 		assert_false(measured(accounts->total.steal_ns));
 		assert_int_equal(accounts->balance.residual_ns, MS(100));
@@ -120,7 +121,7 @@ static void guest_time_counts_once(void **state)
 static void missing_io_accounting_is_not_zero(void **state)
 {
 	load_machine(BLOODTEST_HAS_IO_BYTES, (struct cpu){ .busy_ns = MS(500) }, MS(500));
-	assert_contains(fake_render(checkup, "text"), "not measured (this kernel has no CONFIG_TASK_IO");
+	assert_contains(fake_render(checkup, "text"), "(this kernel has no CONFIG_TASK_IO_ACC");
 	assert_contains(fake_render(checkup, "text"), " 50%     0%      -       -");
 	assert_lacks(fake_render(checkup, "json"), "\"read_bytes\": 0");
 	assert_contains(fake_render(checkup, "json"), "\"read_chars\": 0");
@@ -172,9 +173,12 @@ static void a_pid_used_twice_is_two_processes(void **state)
 {
 	struct container *made = fake_container();
 
-	fake_put(made, (struct process){ .pid = 7, .start_ns = 900, .comm = "new", .usage.cpu_ns = 1 });
-	fake_put(made, (struct process){ .pid = 7, .start_ns = 100, .comm = "old", .usage.cpu_ns = 2,
-					 .flags = BLOODTEST_TASK_EXITED, .exit_code = 9 });
+	fake_put(made, (struct process){ .pid = 7, .start_ns = 900, .comm = "new",
+		 .usage.cpu_ns = 1 });
+	fake_put(made, (struct process){
+		.pid = 7, .start_ns = 100, .comm = "old", .usage.cpu_ns = 2,
+		.flags = BLOODTEST_TASK_EXITED, .exit_code = 9,
+	});
 	load(made);
 	assert_int_equal(find_process(accounts, 7, 900)->usage.cpu_ns, 1);
 	assert_int_equal(find_process(accounts, 7, 100)->usage.cpu_ns, 2);
@@ -187,8 +191,10 @@ static struct container *sleepers(void)
 	struct container *made = fake_container();
 
 	for (u32 pid = 1; pid <= 1000; pid++)
-		fake_put(made, (struct process){ .pid = pid, .ppid = pid / 2,
-						 .rss_bytes = pid * 7 % 1000 + 1 });
+		fake_put(made, (struct process){
+			.pid = pid, .ppid = pid / 2,
+			.rss_bytes = pid * 7 % 1000 + 1,
+		});
 	return made;
 }
 
@@ -227,8 +233,10 @@ static void cgroups_sum_their_subtrees(void **state)
 
 	for (u32 i = 0; i < ARRAY_SIZE(paths); i++) {
 		fake_cgroup(made, 10 + i, paths[i]);
-		fake_put(made, (struct process){ .pid = 1 + i, .cgroup_id = 10 + i,
-						 .usage.cpu_ns = 1 << i });
+		fake_put(made, (struct process){
+			.pid = 1 + i, .cgroup_id = 10 + i,
+			.usage.cpu_ns = 1 << i,
+		});
 	}
 	load(made);
 	assert_int_equal(accounts->nr_cgroups, 6);
@@ -242,15 +250,20 @@ static void what_was_lost_is_told(void **state)
 {
 	struct container *made = fake_container();
 
-	fake_put(made, (struct process){ .pid = 4, .flags = BLOODTEST_TASK_NO_BASELINE,
-					 .usage.cpu_ns = 1 });
-	container_put(made, &thread_layout, &(struct thread){ .pid = 9, .comm = "orphan",
-							      .usage.cpu_ns = MS(5) });
+	fake_put(made, (struct process){
+		.pid = 4, .flags = BLOODTEST_TASK_NO_BASELINE,
+		.usage.cpu_ns = 1,
+	});
+	container_put(made, &thread_layout, &(struct thread){
+		.pid = 9, .comm = "orphan",
+		.usage.cpu_ns = MS(5),
+	});
 	container_find(made, "processes")->lost = 12;
 	load(made);
 	assert_false(measured(find_process(accounts, 4, 4)->usage.cpu_ns));
 	assert_contains(fake_render(checkup, "text"), "orphan[9]");
-	assert_contains(fake_render(checkup, "text"), "Dropped: 12 processes. 1 thread was not seen");
+	assert_contains(fake_render(checkup, "text"),
+			"Dropped: 12 processes. 1 thread was not seen");
 	assert_contains(fake_render(checkup, "json"), "\"processes\": 12");
 }
 
@@ -263,8 +276,10 @@ static void the_largest_machine_fits_80_columns(void **state)
 	memset(name + 1, 'x', sizeof(name) - 2);
 	fake_cgroup(made, 2, name);
 	container_put(made, &about_layout, &(struct about){ .hostname = name, .release = name });
-	huge.usage = (struct usage){ .cpu_ns = MS(512000), .wait_ns = MS(9000000),
-				     .read_bytes = 1ULL << 50, .write_bytes = 999 << 20 };
+	huge.usage = (struct usage){
+		.cpu_ns = MS(512000), .wait_ns = MS(9000000),
+		.read_bytes = 1ULL << 50, .write_bytes = 999 << 20,
+	};
 	huge.rss_bytes = 1ULL << 44;
 	for (u32 i = 0; i < 512; i++) {
 		fake_cpu(made, i, MS(1000));
@@ -274,7 +289,8 @@ static void the_largest_machine_fits_80_columns(void **state)
 		fake_put(made, huge);
 	}
 	load(made);
-	for (const char *line = fake_render(checkup, "text"); *line; line = strchr(line, '\n') + 1) {
+	for (const char *line = fake_render(checkup, "text"); *line; line = strchr(line, '\n') +
+	     1) {
 		int width = 0;
 
 		for (const char *byte = line; *byte != '\n'; byte++)

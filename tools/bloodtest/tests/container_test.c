@@ -143,8 +143,9 @@ static void every_dialect_gives_the_same_numbers_and_saves_again(void **state)
 		struct container *container;
 		struct buffer saved = {};
 
-		make_file((struct dialect){ bits & 1, bits & 2 ? 11 : 0, block_sizes[bits >> 4],
-					    bits & 4, bits & 8 });
+		make_file((struct dialect){
+			bits & 1, bits & 2 ? 11 : 0, block_sizes[bits >> 4], bits & 4, bits & 8,
+		});
 		container = container_open(file, sizeof(file), "test");
 		check_items(container);
 		assert_int_equal(container_serialize(container, &saved), 0);

@@ -6,7 +6,7 @@
 static void a_name_cannot_shift_the_fields(void **state)
 {
 	static const char line[] =
-		"42 (a) R 1 (b\n) S 7 42 42 0 -1 4194304 11 0 2 0 300 100 5 6 -51 0 3 0 9000 1 25\n";
+		"42 (a) R 1 (b\n) S 7 42 42 0 -1 0 11 0 2 0 300 100 5 6 -51 0 3 0 9000 1 25\n";
 	struct proc_task task = {};
 
 	assert_true(proc_parse_stat(line, &task));

@@ -10,53 +10,12 @@ if [[ ! -b ${BLOODTEST_DISK:-} ]]; then
 	exit 4
 fi
 
-exec_leaves_one_process_under_its_last_name() {
-	checkup -- tool_load burn wrapper 200000 tool_load burn burner 300000
-	holds 'named("wrapper") == [] and ([.processes[].pid] | length == (unique | length))'
-	holds '.command_pid as $pid | only("burner") | .pid == $pid and .cpu_ns >= 5e8 and .cpu_ns < 7e8'
-}
-
-process_is_the_sum_of_its_threads() {
-	checkup -- tool_load threads 1000000 "$BLOODTEST_DISK"
-	holds 'only("tool_load") | .cpu_ns == (.threads | map(.cpu_ns) | add) and .write_bytes == 1048576'
-	holds 'only("tool_load").threads | INDEX(.comm) | length == 3 and .spinner.cpu_ns >= 1e9 and
-	       .tool_load.cpu_ns < 2e8 and .tool_load.write_bytes == 0 and .writer.write_bytes == 1048576'
-	bloodtest report saved.bt --pid "$(jq .command_pid json)" >text
-	shows '^spinner\[[0-9]+\] \(exited\)'
-	shows '^writer\[[0-9]+\] \(exited\) .* 1\.0 M'
-}
-
-direct_io_is_the_childrens_to_the_byte() {
-	local copy="dd if=$BLOODTEST_DISK of=$BLOODTEST_DISK iflag=direct oflag=direct bs=12k count=7 status=none"
-
-	# Once unmeasured, so that dd's own files are in memory.
-	bash -c "$copy; :"
-	checkup -- bash -c "for i in {1..10}; do $copy; done"
-	holds 'named("dd") | length == 10 and all(.read_bytes == 86016 and .write_bytes == 86016)'
-	holds '.command_pid as $pid | .processes[] | select(.pid == $pid) | .write_bytes == 0'
-	holds '.command_pid as $pid | .exits_by_parent[] | select(.parent_pid == $pid) |
-	       .count == 10 and .write_bytes == 860160 and .parent_comm == "bash"'
-	shows '^bash\[[0-9]+\]: 10 exited .* 840 K +840 K$'
-}
-
 starved_task_waits_for_the_whole_window() {
 	spin starved taskset -c 1
 	chrt -i -p 0 $!
 	spin bully taskset -c 1 nice -n -20
 	checkup
 	holds '.window_ns as $window | only("starved") | .wait_ns > 0.85 * $window and .cpu_ns < 0.1 * $window'
-}
-
-odd_names_stay_text() {
-	local names=('a) R 1 (b' '' $'new\nline' $'\e[2Jesc' 'quo"te' 'back\slash' 'semi;colon' '<script>')
-
-	checkup -- bash -c 'for name; do tool_load burn "$name" 200000; done' - "${names[@]}"
-	holds '. as $all | all($names[]; . as $name | $all | only($name).cpu_ns |
-	       . >= 2e8 and . < 4e8)' --argjson names "$(jq -n '$ARGS.positional' --args "${names[@]}")"
-	for name in 'a) R 1 (b' '' 'new\nline' '\x1b[2Jesc' 'quo"te' 'back\\slash' 'semi;colon' '<script>'; do
-		sed -nE '/^WHO/,/^$/s/\[[0-9]+\] \(exited\).*//p' text | grep -cxF -- "$name" | grep -qx 1
-	done
-	[[ $(cat text json) != *$'\e'* ]]
 }
 
 impostor_is_no_kernel_thread() {
@@ -72,8 +31,9 @@ impostor_is_no_kernel_thread() {
 
 stopped_tool_uses_the_measured_window() {
 	spin hog
-	checkup -d 1 -- bash -c 'kill -STOP $PPID; sleep 3; kill -CONT $PPID'
-	holds '.ran_long and .window_ns >= 3e9 and .asked_ns == 1e9'
+	sh -c :
+	checkup -d 3 -- sh -c 'kill -STOP $PPID; sleep 6; kill -CONT $PPID'
+	holds '.ran_long and .window_ns >= 6e9 and .asked_ns == 3e9'
 	shows '^The window ran long'
 	share=$(sed -nE '/^WHO/,/^$/s/^hog\[[0-9]+\] +([0-9.]+)%.*/\1/p' text)
 	holds "(only(\"hog\").cpu_ns / .window_ns * 100 - $share | fabs) <= 0.5 and $share <= 102"
@@ -103,7 +63,7 @@ twins_do_not_look_alike() {
 	checkup -d 300ms
 	shows '^  billing.service: tool_load .* Secretbil$'
 	shows '^  docker 3f2a1b9c04de: tool_load .* Secretdoc$'
-	bloodtest report saved.bt --no-cmdline --format json >json
+	bloodtest report saved.bt --no-cmdline --format=json >json
 	holds 'all(.processes[]; .cmdline == null)'
 	grep -q Secret saved.bt
 	checkup -d 300ms --no-cmdline
@@ -115,14 +75,12 @@ held_mmap_lock_costs_only_that_command_line() {
 	spin victim
 	insmod "${BLOODTEST_MODULES:-$HERE/modules}/bloodtest_mmap_lock.ko" pid=$! seconds=300
 	on_exit 'rmmod bloodtest_mmap_lock'
-	timeout 60 bloodtest --source kernel --format json | cat >json
+	timeout 60 bloodtest --source kernel --format=json | cat >json
 	holds 'only("victim").cmdline == null and .dropped.cmdlines >= 1'
 	holds 'only("other").cmdline == "tool_load spin other spinning"'
 	rmmod bloodtest_mmap_lock
 }
 
-run_tests exec_leaves_one_process_under_its_last_name process_is_the_sum_of_its_threads \
-	direct_io_is_the_childrens_to_the_byte starved_task_waits_for_the_whole_window \
-	odd_names_stay_text impostor_is_no_kernel_thread stopped_tool_uses_the_measured_window \
-	pid_shows_only_its_descendants twins_do_not_look_alike \
-	held_mmap_lock_costs_only_that_command_line
+run_tests starved_task_waits_for_the_whole_window impostor_is_no_kernel_thread \
+	stopped_tool_uses_the_measured_window pid_shows_only_its_descendants \
+	twins_do_not_look_alike held_mmap_lock_costs_only_that_command_line

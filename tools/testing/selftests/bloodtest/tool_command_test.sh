@@ -10,7 +10,7 @@ TOP=/sys/fs/cgroup/tool
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 removed_cgroup_counts_in_its_ancestors() {
-	mkdir -p $TOP/a/gone $TOP/a-b
+	mkdir -p "$TOP/a/gone" "$TOP/a-b"
 	on_exit "rmdir $TOP/a $TOP/a-b $TOP"
 	checkup -- bash -c "(echo 0 >$TOP/a/gone/cgroup.procs; exec tool_load burn one 200000)
 			    (echo 0 >$TOP/a-b/cgroup.procs; exec tool_load burn two 100000); rmdir $TOP/a/gone"
@@ -22,12 +22,12 @@ removed_cgroup_counts_in_its_ancestors() {
 }
 
 cgroup_option_shows_one_subtree() {
-	mkdir -p $TOP/a/deep $TOP/a-b
+	mkdir -p "$TOP/a/deep" "$TOP/a-b"
 	on_exit "rmdir $TOP/a/deep $TOP/a $TOP/a-b $TOP"
 	spin inside
-	echo $! >$TOP/a/deep/cgroup.procs
+	echo $! >"$TOP/a/deep/cgroup.procs"
 	spin outside
-	echo $! >$TOP/a-b/cgroup.procs
+	echo $! >"$TOP/a-b/cgroup.procs"
 	for way in "kernel /tool/a" "kernel $TOP/a/" "proc tool/a"; do
 		checkup -d 300ms --source "${way% *}" --cgroup "${way#* }"
 		holds '[.processes[].comm] == ["inside"] and [.cgroups[].path] == ["/tool/a", "/tool/a/deep"]'
@@ -44,7 +44,7 @@ with_mounts() {
 			     mkdir /sys/fs/cgroup/{one,unified}; $1"'
 			     bloodtest record --source kernel -o saved.bt "$@"' - "${@:2}" \
 		-- tool_load burn burner 50000 || return
-	bloodtest report saved.bt --format json >json
+	bloodtest report saved.bt --format=json >json
 	bloodtest report saved.bt >text
 	holds 'only("burner").cpu_ns >= 5e7 and .balance.busy_ns > 0'
 }
@@ -60,7 +60,7 @@ each_cgroup_layout_is_reported_or_explained() {
 	holds '.cgroups == null and (.cgroups_reason | test("v1"))'
 	shows '^Cgroups: not measured \(only cgroup v1'
 	refuses 1 'needs cgroup v2' with_mounts "$v1" --cgroup /tool
-	mkdir $TOP
+	mkdir "$TOP"
 	on_exit "rmdir $TOP"
 	with_mounts "$v1; $v2; echo 0 >/sys/fs/cgroup/unified/tool/cgroup.procs" \
 		--cgroup /sys/fs/cgroup/unified/tool
@@ -111,12 +111,12 @@ without_the_device_it_falls_back_and_says_so() {
 	head -n 1 text | grep '^From /proc only (no permission'
 	# Another user's I/O is not known, and so is not 0.
 	shows "^hog\[$!\] +[0-9.]+% +[<0-9.]+% +- +- "
-	unshare -pf --mount-proc bloodtest --format json -d 10ms >json
+	unshare -pf --mount-proc bloodtest --format=json -d 10ms >json
 	holds '.source == "proc" and .source_reason == "inside a pid namespace" and .tasks.exited == null'
 }
 
 proc_shows_how_much_it_missed() {
-	bloodtest --source proc --format json -o json -- tool_load children 200 5000 >wait4
+	bloodtest --source proc --format=json -o json -- tool_load children 200 5000 >wait4
 	holds 'named("burner") == [] and .balance.residual_ns > 0.8 * ($wait4 | map(.cpu_ns) | add)' \
 		--slurpfile wait4 wait4
 }

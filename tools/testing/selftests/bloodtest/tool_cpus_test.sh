@@ -7,17 +7,17 @@
 
 ONLINE=/sys/devices/system/cpu/cpu2/online
 
-if (($(nproc) != 4)) || [[ ! -e $ONLINE ]]; then
+if (($(nproc) != 4)) || [[ ! -e "$ONLINE" ]]; then
 	echo "1..0 # SKIP needs four CPUs, and hotplug"
 	exit 4
 fi
 
 offline_cpu_is_neither_idle_nor_busy() {
 	on_exit "echo 1 >$ONLINE"
-	echo 0 >$ONLINE
+	echo 0 >"$ONLINE"
 	spin hog taskset -c 3
 	for source in kernel proc; do
-		checkup --source $source
+		checkup --source "$source"
 		holds '[.cpus[] | [.cpu, .online]] == [[0, true], [1, true], [2, false], [3, true]]'
 		holds '.cpus[2].busy_ns == null and .cpus[2].idle_ns == null and
 		       .cpus[3].busy_ns > 0.9 * .window_ns and .balance.busy_ns == ([.cpus[].busy_ns] | add)'
@@ -37,7 +37,7 @@ toggled_cpu_is_flagged() {
 }
 
 books_balance_under_mixed_load() {
-	stress-ng --quiet --cpu 1 --fork 1 --switch 1 --vm 1 --vm-bytes 16M --pthread 1 --pthread-max 8 \
+	stress-ng --quiet --cpu 3 --fork 1 --switch 1 --vm 1 --vm-bytes 16M --pthread 1 --pthread-max 8 \
 		--timeout 120 &
 	eventually pgrep -P $! -f stress-ng-vm
 	checkup -d 3

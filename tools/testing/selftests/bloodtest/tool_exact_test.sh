@@ -1,10 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The tool's figures to 1%. This needs a machine that nothing else disturbs, such
-# as QEMU with -icount, and cgroup v2 on /sys/fs/cgroup.
+# as QEMU with -icount, and cgroup v2 on /sys/fs/cgroup. It overwrites $BLOODTEST_DISK.
 # shellcheck disable=SC2016,SC2317
 # shellcheck source=tool_lib.sh
 . "$(dirname "$0")/tool_lib.sh"
+
+if [[ ! -b ${BLOODTEST_DISK:-} ]]; then
+	echo "1..0 # SKIP needs a block device to overwrite in BLOODTEST_DISK"
+	exit 4
+fi
 
 # Runs the children once unmeasured, so that no file is read in the window.
 measure_children() {
@@ -48,12 +53,12 @@ every_2_ms_child_is_there_and_its_parent_is_named() {
 cgroup_agrees_with_cpu_stat() {
 	local group=/sys/fs/cgroup/tool_exact before usage
 
-	mkdir $group
+	mkdir "$group"
 	on_exit "rmdir $group"
 	# A thread that moves is charged wholly to one cgroup, so move before the window.
 	mkfifo go finished
 	(
-		echo 0 >$group/cgroup.procs
+		echo 0 >"$group/cgroup.procs"
 		while read -r <go; do
 			tool_load children 30 5000 >/dev/null
 			echo >finished
@@ -62,15 +67,58 @@ cgroup_agrees_with_cpu_stat() {
 	echo >go
 	read -r <finished
 	sleep 0.1
-	read -r _ before <$group/cpu.stat
+	read -r _ before <"$group/cpu.stat"
 	checkup -- bash -c 'echo >go; read -r <finished; sleep 0.1'
-	read -r _ usage <$group/cpu.stat
+	read -r _ usage <"$group/cpu.stat"
 	usage=$((usage - before))
 	figure "cgroup against cpu.stat" "[.cgroups[] | select(.path == \"/tool_exact\")][0].cpu_ns /
 		$usage * 10 | round / 100 | \"\\(.)%\""
 	holds "cgroup(\"/tool_exact\").cpu_ns | near($usage * 1000; 0.01)"
 }
 
+exec_leaves_one_process_under_its_last_name() {
+	checkup -- tool_load burn wrapper 50000 tool_load burn burner 70000
+	holds 'named("wrapper") == [] and ([.processes[].pid] | length == (unique | length))'
+	holds '.command_pid as $pid | only("burner") | .pid == $pid and .cpu_ns >= 1.2e8 and .cpu_ns < 1.3e8'
+}
+
+process_is_the_sum_of_its_threads() {
+	checkup -- tool_load threads 200000 "$BLOODTEST_DISK"
+	holds 'only("tool_load") | .cpu_ns == (.threads | map(.cpu_ns) | add) and .write_bytes == 1048576'
+	holds 'only("tool_load").threads | INDEX(.comm) | length == 3 and .spinner.cpu_ns >= 2e8 and
+	       .tool_load.cpu_ns < 5e6 and .tool_load.write_bytes == 0 and .writer.write_bytes == 1048576'
+	bloodtest report saved.bt --pid "$(jq .command_pid json)" >text
+	shows '^spinner\[[0-9]+\] \(exited\)'
+	shows '^writer\[[0-9]+\] \(exited\) .* 1\.0 M'
+}
+
+direct_io_is_the_childrens_to_the_byte() {
+	local copy="dd if=$BLOODTEST_DISK of=$BLOODTEST_DISK iflag=direct oflag=direct bs=12k count=7 status=none"
+
+	# Once unmeasured, so that dd's own files are in memory.
+	bash -c "$copy; :"
+	checkup -- bash -c "for i in {1..10}; do $copy; done"
+	holds 'named("dd") | length == 10 and all(.read_bytes == 86016 and .write_bytes == 86016)'
+	holds '.command_pid as $pid | .processes[] | select(.pid == $pid) | .write_bytes == 0'
+	holds '.command_pid as $pid | .exits_by_parent[] | select(.parent_pid == $pid) |
+	       .count == 10 and .write_bytes == 860160 and .parent_comm == "bash"'
+	shows '^bash\[[0-9]+\]: 10 exited .* 840 K +840 K$'
+}
+
+odd_names_stay_text() {
+	local names=('a) R 1 (b' '' $'new\nline' $'\e[2Jesc' 'quo"te' 'back\slash' 'semi;colon' '<script>')
+
+	checkup -- bash -c 'for name; do tool_load burn "$name" 50000; done' - "${names[@]}"
+	holds '. as $all | all($names[]; . as $name | $all | only($name).cpu_ns |
+	       . >= 5e7 and . < 5.5e7)' --argjson names "$(jq -n '$ARGS.positional' --args "${names[@]}")"
+	for name in 'a) R 1 (b' '' 'new\nline' '\x1b[2Jesc' 'quo"te' 'back\\slash' 'semi;colon' '<script>'; do
+		sed -nE '/^WHO/,/^$/s/\[[0-9]+\] \(exited\).*//p' text | grep -cxF -- "$name" | grep -qx 1
+	done
+	[[ $(cat text json) != *$'\e'* ]]
+}
+
 (($# == 0)) || run_tests "$@"
 run_tests books_balance_with_5_ms_children residual_shows_what_200_us_children_hide \
-	every_2_ms_child_is_there_and_its_parent_is_named cgroup_agrees_with_cpu_stat
+	every_2_ms_child_is_there_and_its_parent_is_named cgroup_agrees_with_cpu_stat \
+	exec_leaves_one_process_under_its_last_name process_is_the_sum_of_its_threads \
+	direct_io_is_the_childrens_to_the_byte odd_names_stay_text

@@ -10,7 +10,7 @@ PATH=$HERE:$PATH
 # checkup [OPTION...] [-- COMMAND]: leaves it in saved.bt, json and text.
 checkup() {
 	bloodtest record --source kernel -o saved.bt "$@"
-	bloodtest report saved.bt --format json >json
+	bloodtest report saved.bt --format=json >json
 	bloodtest report saved.bt >text
 }
 

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define MIB	(1 << 20)
+#define MIB	(1024 * 1024)
 
 static long long cpu_us(void)
 {
@@ -94,7 +94,7 @@ static void threads(char **args)
 
 	if (pthread_create(&ids[0], NULL, spinner, args[0]) ||
 	    pthread_create(&ids[1], NULL, writer, args[1]))
-		errx(1, "cannot start threads");
+		errx(1, "pthread_create failed");
 	pthread_join(ids[0], NULL);
 	pthread_join(ids[1], NULL);
 }
@@ -105,7 +105,8 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(char **args);
 	} modes[] = {
-		{ "children", children }, { "burn", named }, { "spin", spin }, { "threads", threads },
+		{ "children", children }, { "burn", named }, { "spin", spin }, { "threads",
+			threads },
 	};
 
 	for (size_t i = 0; argc > 3 && i < sizeof(modes) / sizeof(*modes); i++) {
