@@ -66,10 +66,10 @@ static void json_ending(struct json *json, u32 flags, u32 status)
 
 	json_bool(json, "born", flags & BLOODTEST_TASK_BORN);
 	json_bool(json, "exited", flags & BLOODTEST_TASK_EXITED);
-	json_u64(json, "exit_status", ended && WIFEXITED(status) ?
-		 WEXITSTATUS(status) : NOT_MEASURED);
-	json_u64(json, "exit_signal", ended && !WIFEXITED(status) ?
-		 WTERMSIG(status) : NOT_MEASURED);
+	json_u64(json, "exit_status",
+		 ended && WIFEXITED(status) ? WEXITSTATUS(status) : NOT_MEASURED);
+	json_u64(json, "exit_signal",
+		 ended && !WIFEXITED(status) ? WTERMSIG(status) : NOT_MEASURED);
 }
 
 static void json_thread(struct json *json, const struct thread *thread)

@@ -305,6 +305,11 @@ static bool go_between(const struct about *about, const struct process *process)
 	       process->nr_children < MANY_CHILDREN && process->starter;
 }
 
+static bool in_cgroup_scope(const struct about *about, const struct cgroup *cgroup)
+{
+	return cgroup ? cgroup->in_scope : !about->scope_cgroup;
+}
+
 /* Its parent has been settled. */
 static void settle(const struct about *about, struct process *process)
 {
@@ -315,14 +320,11 @@ static void settle(const struct about *about, struct process *process)
 	node->below_pid = !about->scope_pid || process->pid == about->scope_pid ||
 			  (parent && node_of(parent)->below_pid);
 	process->starter = parent && go_between(about, parent) ? parent->starter : parent;
-	process->in_scope = node->below_pid &&
-			    (process->cgroup ? process->cgroup->in_scope : !about->scope_cgroup);
+	process->in_scope = node->below_pid && in_cgroup_scope(about, process->cgroup);
 	for (size_t i = 0; i < process->nr_active; i++) {
 		struct thread *thread = &process->threads[i];
 
-		thread->in_scope = node->below_pid &&
-				   (thread->cgroup ?
-				    thread->cgroup->in_scope : !about->scope_cgroup);
+		thread->in_scope = node->below_pid && in_cgroup_scope(about, thread->cgroup);
 		process->in_scope |= thread->in_scope;
 	}
 }

@@ -56,8 +56,8 @@ static void print_attributed(struct text *text, const struct checkup *checkup)
 	u64 gap = max(busy, attributed) - min(busy, attributed);
 
 	if (!measured(busy) || !measured(attributed)) {
-		say(text, "The balance is not known: %s time was %s.", measured(busy) ?
-		    "thread" : "busy",
+		say(text, "The balance is not known: %s time was %s.",
+		    measured(busy) ? "thread" : "busy",
 		    checkup->accounts->total.senseless ? "senseless" : "not recorded");
 		return;
 	}
@@ -94,8 +94,7 @@ static void print_balance(struct text *text, const struct checkup *checkup)
 	text_wrap(text, 0, "%s", any ? "." : "Nothing dropped.");
 	if (unknown)
 		text_wrap(text, 0, " %llu thread%s not seen at the start, and not counted.",
-			  unknown,
-			  unknown == 1 ? " was" : "s were");
+			  unknown, unknown == 1 ? " was" : "s were");
 	if (measured(checkup->cost_ns))
 		text_wrap(text, 0, " This checkup cost %s of CPU.",
 			  show_duration(checkup->cost_ns).s);

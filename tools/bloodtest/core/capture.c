@@ -94,8 +94,8 @@ static const char *sleep_through(const struct capture *capture, u64 start, struc
 				seconds, (capture->duration_ns - 1) / NSEC_PER_SEC + 1);
 			fflush(stderr);
 		}
-		wait_until(progress ? min(end, start + (seconds + 1) * NSEC_PER_SEC) : end, NULL,
-			   0);
+		wait_until(progress ? min(end, start + (seconds + 1) * NSEC_PER_SEC) : end,
+			   NULL, 0);
 	}
 	if (progress) {
 		fputs("\r\033[K", stderr);

@@ -265,8 +265,8 @@ void text_wrap(struct text *text, int indent, const char *format, ...)
 			end++;
 			continue;
 		}
-		if (text->column <= indent || text->column +
-		    width_to(text, word, end) <= TEXT_WIDTH)
+		if (text->column <= indent ||
+		    text->column + width_to(text, word, end) <= TEXT_WIDTH)
 			word = put(text, word, end, TEXT_WIDTH - text->column);
 		/* The word did not fit, or is longer than a whole line. */
 		while (word < end) {

@@ -105,8 +105,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(char **args);
 	} modes[] = {
-		{ "children", children }, { "burn", named }, { "spin", spin }, { "threads",
-			threads },
+		{ "children", children },
+		{ "burn", named },
+		{ "spin", spin },
+		{ "threads", threads },
 	};
 
 	for (size_t i = 0; argc > 3 && i < sizeof(modes) / sizeof(*modes); i++) {
