@@ -61,7 +61,9 @@ manual() {
 }
 
 check "the linters find what is wrong" lint_sees_faults
-check "checkpatch --strict passes every C file" lint_named '\.[ch]$'
+# The files in tools/ are each whole in one patch, and are checked there.
+check "checkpatch --strict passes the kernel's and the benchmark's C files" \
+	lint_named '^(bench|include|kernel|kunit)/.*\.[ch]$'
 check "checkpatch --strict passes every patch" lint_named '^patches/.*\.patch$'
 check "shellcheck passes every script" lint_scripts
 check "every file has its licence tag" licences

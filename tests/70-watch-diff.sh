@@ -59,4 +59,4 @@ check "diff refuses bad usage and damaged files" diff_refuses
 check "the installed systemd unit is sound" the_unit_is_sound
 check "without PSI, --on-pressure says how to get it" fails_with 'psi=1' \
 	guest --append psi=0 -- bloodtest watch --source kernel --on-pressure --checkups 1 --dir saved
-selftests -- diff_test.sh watch_test.sh
+selftests -- diff_test.sh "$(unshared watch_test.sh)"

@@ -22,9 +22,10 @@ unpack() {
 	mv "$CACHE/peers/usr/bin/$1"{".$$",}
 }
 
+# How full the host's disk is must not decide the guest's health.
 a_well_guest() {
 	guest --share well -- "bloodtest watch --source kernel --checkups 3 --dir /tmp/saved \
-		--textfile \$SHARE"
+		--range={space,inodes}_used=off --textfile \$SHARE"
 }
 
 a_sick_guest() {

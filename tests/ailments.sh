@@ -7,11 +7,9 @@
 
 # sick_guest [GUEST-OPTION...] -- COMMAND
 sick_guest() {
-	# How full the host's disk is must not decide the guest's health.
-	local hide='umount -l /run/guest /run/share'
 	local disks='BLOODTEST_DISK=/dev/vda BLOODTEST_SLOW_DISK=/dev/vdb'
 
 	# At the same addresses each time, QEMU need not translate each program anew.
 	selftests --memory 256M --disk 512M --disk 1G,throttling.iops-total=10 --timeout 3600 \
-		--append norandmaps "${@:1:$#-1}" "$disks unshare --mount sh -c '$hide; ${*: -1}'"
+		--append norandmaps "${@:1:$#-1}" "$disks $(unshared "${*: -1}")"
 }

@@ -42,6 +42,14 @@ guest() {
 	"$TOP/scripts/guest" "$@"
 }
 
+# unshared COMMAND: prints it such that it sees no writable disk of the host's,
+# for how full that is must not decide the guest's health.
+unshared() {
+	local script="umount -l /run/guest /run/share; $1"
+
+	echo "unshare --mount sh -c ${script@Q}"
+}
+
 # selftests [GUEST-OPTION...] -- COMMAND...: each in turn, in one boot.
 selftests() {
 	local options=() script='failed=0' command

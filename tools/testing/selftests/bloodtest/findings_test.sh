@@ -27,9 +27,11 @@ shift $((OPTIND - 1))
 JUDGE='
 	def blames($culprit): any(.culprits[]; . + $culprit == .);
 	def names($id; $culprit): any(.findings[]; .id == $id and blames($culprit));
-	def leads($id; $culprit): .findings[0] | .id == $id and .culprits[0] + $culprit == .culprits[0];
+	def leads($id; $culprit):
+		.findings[0] | .id == $id and .culprits[0] + $culprit == .culprits[0];
 	def says($words): .findings[0].summary | test($words);
-	def shown: [.findings[].summary, (.vitals[] | select(.status != "normal") | [.label, .value])];
+	def shown: [.findings[].summary,
+		(.vitals[] | select(.status != "normal") | [.label, .value])];
 	def kernel: .source == "kernel";
 	def alarm: .verdict == "warning" or .verdict == "critical";'
 
@@ -141,7 +143,8 @@ kernel_time() {
 	local kernel=(--source kernel)
 
 	start ailment gambler
-	expect "alarm and leads(\"kernel-time\"; {pid: $!}) and ((kernel | not) or says(\"in chacha\"))"
+	expect "alarm and leads(\"kernel-time\"; {pid: $!}) and
+		((kernel | not) or says(\"in chacha\"))"
 }
 
 # These two need a rate that an emulated CPU on a busy host may not reach, so
@@ -193,7 +196,8 @@ freeze() {
 	use_disk
 	fsfreeze --freeze disk
 	(touch disk/file & echo $! >writer) 3>&-
-	on_exit "fsfreeze --unfreeze $PWD/disk; eventually test -e $PWD/disk/file; eventually umount $PWD/disk"
+	on_exit "fsfreeze --unfreeze $PWD/disk; eventually test -e $PWD/disk/file;
+		eventually umount $PWD/disk"
 	writer=$(<writer)
 	eventually grep -q percpu_rwsem_wait "/proc/$writer/stack"
 }

@@ -37,7 +37,8 @@ a_perf_map_is_found_in_a_container() {
 	local pid
 
 	start unshare -mpf --kill-child sh -c \
-		"exec <$LOAD; mount -t tmpfs tmpfs /tmp; exec /proc/self/fd/0 name jit generate ready generated"
+		"exec <$LOAD; mount -t tmpfs none /tmp
+		 exec /proc/self/fd/0 name jit generate ready generated"
 	pid=$(pgrep -P $!)
 	echo "$(head -n 1 started) contained" >"/proc/$pid/root/tmp/perf-1.map"
 	sample_others

@@ -23,7 +23,8 @@ the_default_is_cycles_or_else_the_clock() {
 
 no_profile_is_not_measured() {
 	take -d 10ms --no-profile
-	holds '.profile == null and .functions == null and (.sampling.reason | test("--no-profile"))'
+	holds '.profile == null and .functions == null and
+	       (.sampling.reason | test("--no-profile"))'
 	refused 1 'needs a profile' report --format folded checkup.bt
 	refused 2 'cannot go with' --no-profile -F 99
 }

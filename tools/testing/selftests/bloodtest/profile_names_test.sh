@@ -36,7 +36,7 @@ each_image_of_an_exec_has_its_own_names() {
 # contained FILE ARGUMENT...: runs FILE as ./mount/program in a mount namespace of its own.
 contained() {
 	# shellcheck disable=SC2016
-	exec unshare -m sh -c 'mount -t tmpfs tmpfs mount && cp "$0" mount/program && exec "$@"' "$@"
+	exec unshare -m sh -c 'mount -t tmpfs none mount && cp "$0" mount/program && exec "$@"' "$@"
 }
 
 two_binaries_at_one_path() {
@@ -56,7 +56,9 @@ containers_are_told_apart_by_build_id() {
 }
 
 containers_are_told_apart_by_inode() {
-	two_binaries_at_one_path none none none
+	local id=none
+
+	two_binaries_at_one_path $id $id $id
 }
 
 containers_are_told_apart_with_one_build_id() {

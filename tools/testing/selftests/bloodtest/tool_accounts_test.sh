@@ -15,7 +15,8 @@ starved_task_waits_for_the_whole_window() {
 	chrt -i -p 0 $!
 	spin bully taskset -c 1 nice -n -20
 	checkup
-	holds '.window_ns as $window | only("starved") | .wait_ns > 0.85 * $window and .cpu_ns < 0.1 * $window'
+	holds '.window_ns as $window | only("starved") |
+	       .wait_ns > 0.85 * $window and .cpu_ns < 0.1 * $window'
 }
 
 impostor_is_no_kernel_thread() {

@@ -13,7 +13,8 @@ removed_cgroup_counts_in_its_ancestors() {
 	mkdir -p "$TOP/a/gone" "$TOP/a-b"
 	on_exit "rmdir $TOP/a $TOP/a-b $TOP"
 	checkup -- bash -c "(echo 0 >$TOP/a/gone/cgroup.procs; exec tool_load burn one 200000)
-			    (echo 0 >$TOP/a-b/cgroup.procs; exec tool_load burn two 100000); rmdir $TOP/a/gone"
+			    (echo 0 >$TOP/a-b/cgroup.procs; exec tool_load burn two 100000)
+			    rmdir $TOP/a/gone"
 	holds 'only("one") as $one | $one.cgroup == "/tool/a/gone" and $one.cpu_ns >= 2e8 and
 	       cgroup("/tool/a").cpu_ns == $one.cpu_ns and cgroup("/tool/a").own_cpu_ns == 0 and
 	       cgroup("/tool").cpu_ns == $one.cpu_ns + only("two").cpu_ns and
@@ -30,7 +31,8 @@ cgroup_option_shows_one_subtree() {
 	echo $! >"$TOP/a-b/cgroup.procs"
 	for way in "kernel /tool/a" "kernel $TOP/a/" "proc tool/a"; do
 		checkup -d 300ms --source "${way% *}" --cgroup "${way#* }"
-		holds '[.processes[].comm] == ["inside"] and [.cgroups[].path] == ["/tool/a", "/tool/a/deep"]'
+		holds '[.processes[].comm] == ["inside"] and
+		       [.cgroups[].path] == ["/tool/a", "/tool/a/deep"]'
 		holds '.scope.cgroup == "/tool/a" and .balance.threads_ns > only("inside").cpu_ns'
 	done
 	refuses 1 'there is no cgroup /tool/b;' bloodtest --source kernel --cgroup /tool/b
@@ -84,7 +86,8 @@ full_disk_leaves_the_old_file_whole() {
 	bloodtest record --source kernel -d 10ms -o disk/saved.bt
 	cp disk/saved.bt old
 	cat /dev/zero >disk/filler || true
-	refuses 1 'disk/saved.bt: No space left' bloodtest record --source kernel -d 10ms -o disk/saved.bt
+	refuses 1 'disk/saved.bt: No space left' \
+		bloodtest record --source kernel -d 10ms -o disk/saved.bt
 	cmp old disk/saved.bt
 	[[ $(ls -A disk) == $'filler\nsaved.bt' ]]
 }
@@ -96,7 +99,8 @@ errors_say_what_to_do() {
 	chmod 755 .
 	refuses 1 'no permission.*CAP_PERFMON' "${NOBODY[@]}" "${tool[@]}"
 	refuses 1 'inside a pid namespace: run on the host' unshare -pf --mount-proc "${tool[@]}"
-	refuses 1 'no /dev/bloodtest.*pass it into' unshare -m bash -c "mount -t tmpfs none /dev; ${tool[*]}"
+	refuses 1 'no /dev/bloodtest.*pass it into' \
+		unshare -m bash -c "mount -t tmpfs none /dev; ${tool[*]}"
 	for _ in {1..8}; do
 		nested+=(bloodtest record --source kernel -o /dev/null --)
 	done
@@ -112,12 +116,14 @@ without_the_device_it_falls_back_and_says_so() {
 	# Another user's I/O is not known, and so is not 0.
 	shows "^hog\[$!\] +[0-9.]+% +[<0-9.]+% +- +- "
 	unshare -pf --mount-proc bloodtest --format=json -d 10ms >json
-	holds '.source == "proc" and .source_reason == "inside a pid namespace" and .tasks.exited == null'
+	holds '.source == "proc" and .source_reason == "inside a pid namespace" and
+	       .tasks.exited == null'
 }
 
 proc_shows_how_much_it_missed() {
 	bloodtest --source proc --format=json -o json -- tool_load children 200 5000 >wait4
-	holds 'named("burner") == [] and .balance.residual_ns > 0.8 * ($wait4 | map(.cpu_ns) | add)' \
+	holds 'named("burner") == [] and
+	       .balance.residual_ns > 0.8 * ($wait4 | map(.cpu_ns) | add)' \
 		--slurpfile wait4 wait4
 }
 

@@ -20,7 +20,8 @@ offline_cpu_is_neither_idle_nor_busy() {
 		checkup --source "$source"
 		holds '[.cpus[] | [.cpu, .online]] == [[0, true], [1, true], [2, false], [3, true]]'
 		holds '.cpus[2].busy_ns == null and .cpus[2].idle_ns == null and
-		       .cpus[3].busy_ns > 0.9 * .window_ns and .balance.busy_ns == ([.cpus[].busy_ns] | add)'
+		       .cpus[3].busy_ns > 0.9 * .window_ns and
+		       .balance.busy_ns == ([.cpus[].busy_ns] | add)'
 		shows ' 3 CPUs '
 		shows '^cpu2 +offline$'
 		shows '^cpu3 +(9[0-9]|100)%'
@@ -37,14 +38,15 @@ toggled_cpu_is_flagged() {
 }
 
 books_balance_under_mixed_load() {
-	stress-ng --quiet --cpu 3 --fork 1 --switch 1 --vm 1 --vm-bytes 16M --pthread 1 --pthread-max 8 \
-		--timeout 120 &
+	stress-ng --quiet --cpu 3 --fork 1 --switch 1 --vm 1 --vm-bytes 16M \
+		--pthread 1 --pthread-max 8 --timeout 120 &
 	eventually pgrep -P $! -f stress-ng-vm
 	checkup -d 3
 	kill -INT $!
 	wait $! || true
 	figure_balance "four CPUs under stress-ng"
-	holds '.tasks.exited > 0 and (.balance | .busy_ns as $busy | .attributed_ns | near($busy; 0.15))'
+	holds '.tasks.exited > 0 and
+	       (.balance | .busy_ns as $busy | .attributed_ns | near($busy; 0.15))'
 }
 
 run_tests offline_cpu_is_neither_idle_nor_busy toggled_cpu_is_flagged books_balance_under_mixed_load

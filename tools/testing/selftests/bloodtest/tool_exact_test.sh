@@ -27,8 +27,10 @@ books_balance_with_5_ms_children() {
 		--argjson off "$(grep -q tsc=noirqtime /proc/cmdline && echo true || echo false)"
 	shows '^(99|100)\.[0-9]% of busy time accounted for'
 
-	figure "worst child against wait4" "$(jq -s . wait4)"' as $all | INDEX(.processes[]; .pid) as $by |
-		[$all[] | $by["\(.pid)"].cpu_ns / .cpu_ns - 1 | fabs] | "\(max * 1e4 | round / 100)%"'
+	figure "worst child against wait4" "$(jq -s . wait4)"' as $all |
+		INDEX(.processes[]; .pid) as $by |
+		[$all[] | $by["\(.pid)"].cpu_ns / .cpu_ns - 1 | fabs] |
+			"\(max * 1e4 | round / 100)%"'
 	holds 'INDEX(.processes[]; .pid) as $by | ($wait4 | length) == 100 and
 	       all($wait4[]; .cpu_ns as $wanted | $by["\(.pid)"].cpu_ns | near($wanted; 0.01))' \
 		--slurpfile wait4 wait4
@@ -43,8 +45,10 @@ residual_shows_what_200_us_children_hide() {
 
 every_2_ms_child_is_there_and_its_parent_is_named() {
 	measure_children 400 2000
-	holds '(named("burner") | map(.pid) | sort) == ($wait4 | map(.pid) | sort)' --slurpfile wait4 wait4
-	holds '.programs[0] | .comm == "burner" and .count == 400 and .parent_comm == "tool_load" and
+	holds '(named("burner") | map(.pid) | sort) == ($wait4 | map(.pid) | sort)' \
+		--slurpfile wait4 wait4
+	holds '.programs[0] | .comm == "burner" and .count == 400 and
+	       .parent_comm == "tool_load" and
 	       (.cpu_ns | near($wait4 | map(.cpu_ns) | add; 0.02))' --slurpfile wait4 wait4
 	shows '^burner x400 \(exited\) +[0-9]+%|9)[0-9]%'
 	shows "^  started by tool_load\[$(jq .command_pid json)\]"
@@ -71,7 +75,8 @@ cgroup_agrees_with_cpu_stat() {
 	checkup -- bash -c 'echo >go; read -r <finished; sleep 0.1'
 	read -r _ usage <"$group/cpu.stat"
 	usage=$((usage - before))
-	figure "cgroup against cpu.stat" "[.cgroups[] | select(.path == \"/tool_exact\")][0].cpu_ns /
+	figure "cgroup against cpu.stat" \
+		"[.cgroups[] | select(.path == \"/tool_exact\")][0].cpu_ns /
 		$usage * 10 | round / 100 | \"\\(.)%\""
 	holds "cgroup(\"/tool_exact\").cpu_ns | near($usage * 1000; 0.01)"
 }
@@ -79,22 +84,26 @@ cgroup_agrees_with_cpu_stat() {
 exec_leaves_one_process_under_its_last_name() {
 	checkup -- tool_load burn wrapper 50000 tool_load burn burner 70000
 	holds 'named("wrapper") == [] and ([.processes[].pid] | length == (unique | length))'
-	holds '.command_pid as $pid | only("burner") | .pid == $pid and .cpu_ns >= 1.2e8 and .cpu_ns < 1.3e8'
+	holds '.command_pid as $pid | only("burner") | .pid == $pid and
+	       .cpu_ns >= 1.2e8 and .cpu_ns < 1.3e8'
 }
 
 process_is_the_sum_of_its_threads() {
 	checkup -- tool_load threads 200000 "$BLOODTEST_DISK"
-	holds 'only("tool_load") | .cpu_ns == (.threads | map(.cpu_ns) | add) and .write_bytes == 1048576'
+	holds 'only("tool_load") | .cpu_ns == (.threads | map(.cpu_ns) | add) and
+	       .write_bytes == 1048576'
 	holds 'only("tool_load").threads | INDEX(.comm) | length == 3 and .spinner.cpu_ns >= 2e8 and
-	       .tool_load.cpu_ns < 5e6 and .tool_load.write_bytes == 0 and .writer.write_bytes == 1048576'
+	       .tool_load.cpu_ns < 5e6 and .tool_load.write_bytes == 0 and
+	       .writer.write_bytes == 1048576'
 	bloodtest report saved.bt --pid "$(jq .command_pid json)" >text
 	shows '^spinner\[[0-9]+\] \(exited\)'
 	shows '^writer\[[0-9]+\] \(exited\) .* 1\.0 M'
 }
 
 direct_io_is_the_childrens_to_the_byte() {
-	local copy="dd if=$BLOODTEST_DISK of=$BLOODTEST_DISK iflag=direct oflag=direct bs=12k count=7 status=none"
+	local copy="dd if=$BLOODTEST_DISK of=$BLOODTEST_DISK bs=12k count=7"
 
+	copy+=' iflag=direct oflag=direct status=none'
 	# Once unmeasured, so that dd's own files are in memory.
 	bash -c "$copy; :"
 	checkup -- bash -c "for i in {1..10}; do $copy; done"
@@ -106,13 +115,17 @@ direct_io_is_the_childrens_to_the_byte() {
 }
 
 odd_names_stay_text() {
-	local names=('a) R 1 (b' '' $'new\nline' $'\e[2Jesc' 'quo"te' 'back\slash' 'semi;colon' '<script>')
+	local names=('a) R 1 (b' '' $'new\nline' $'\e[2Jesc' 'quo"te'
+		'back\slash' 'semi;colon' '<script>')
 
 	checkup -- bash -c 'for name; do tool_load burn "$name" 50000; done' - "${names[@]}"
 	holds '. as $all | all($names[]; . as $name | $all | only($name).cpu_ns |
-	       . >= 5e7 and . < 5.5e7)' --argjson names "$(jq -n '$ARGS.positional' --args "${names[@]}")"
-	for name in 'a) R 1 (b' '' 'new\nline' '\x1b[2Jesc' 'quo"te' 'back\\slash' 'semi;colon' '<script>'; do
-		sed -nE '/^WHO/,/^$/s/\[[0-9]+\] \(exited\).*//p' text | grep -cxF -- "$name" | grep -qx 1
+	       . >= 5e7 and . < 5.5e7)' \
+		--argjson names "$(jq -n '$ARGS.positional' --args "${names[@]}")"
+	for name in 'a) R 1 (b' '' 'new\nline' '\x1b[2Jesc' 'quo"te' \
+		'back\\slash' 'semi;colon' '<script>'; do
+		sed -nE '/^WHO/,/^$/s/\[[0-9]+\] \(exited\).*//p' text |
+			grep -cxF -- "$name" | grep -qx 1
 	done
 	[[ $(cat text json) != *$'\e'* ]]
 }

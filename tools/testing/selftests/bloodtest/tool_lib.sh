@@ -23,7 +23,8 @@ holds() {
 	local definitions='
 		def near(wanted; share): (. - wanted | fabs) <= wanted * share;
 		def named(name): [.processes[] | select(.comm == name)];
-		def only(name): named(name) | if length == 1 then .[0] else error("\(length) of \(name)") end;
+		def only(name): named(name) |
+			if length == 1 then .[0] else error("\(length) of \(name)") end;
 		def cgroup(name): first(.cgroups[] | select(.path == name)) // null;'
 
 	jq -e "${@:2}" "$definitions $1" json >/dev/null && return

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The vitals against the classic tools, and on machines that are in trouble.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016,SC2094,SC2317
 
 # shellcheck source=ailments.sh
 . "$(dirname "$0")/ailments.sh"
@@ -48,7 +48,8 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 	jq -r '.vitals[] | "\(.name) \(.subject // "-") \(.value // "")"' json >ours
 
 	while read -r name subject file row column scale slack; do
-		agree "$name" "$subject" "$file" "$(last "$file" "$row" "$column" "$scale")" "$slack" ||
+		agree "$name" "$subject" "$file" \
+			"$(last "$file" "$row" "$column" "$scale")" "$slack" ||
 			status=1
 	done <<-END
 		cpu_user - mpstat all %usr 1 3
@@ -79,7 +80,8 @@ agrees_with_df() {
 	sync -f disk
 	bloodtest --source kernel -d 10ms --format json >json
 	read -r used available inodes all < <(df --output=used,avail,iused,itotal disk | tail -n 1)
-	holds json "[vital(\"space_used\", \"inodes_used\") | select(.subject == \"$PWD/disk\").value] |
+	holds json "[vital(\"space_used\", \"inodes_used\") |
+		select(.subject == \"$PWD/disk\").value] |
 		(.[0] - 100 * $used / ($used + $available) | fabs) < 0.01 and
 		(.[1] - 100 * $inodes / $all | fabs) < 0.01"
 }
@@ -91,7 +93,7 @@ survives_a_statfs_that_never_returns() {
 	on_exit "umount -l $PWD/stalled"
 	eventually grep -q "$PWD/stalled" /proc/self/mounts
 	mkdir later
-	mount -t tmpfs tmpfs later
+	mount -t tmpfs none later
 	on_exit "umount $PWD/later"
 
 	timeout 30 bash -o pipefail -c 'bloodtest record --source kernel -o saved | cat'
@@ -123,7 +125,8 @@ reads_a_cgroup_born_in_the_window() {
 	bloodtest --source kernel --format json -o json -- sh -c "cd $CGROUPS/parent; mkdir new
 		echo 10000 100000 >new/cpu.max
 		(echo 0 >new/cgroup.procs; exec ailment spinner) & sleep 2; kill \$!"
-	holds json '[vital("cgroup_throttled") | [.subject, .value > 50]] == [["/parent/new", true]]'
+	holds json '[vital("cgroup_throttled") | [.subject, .value > 50]] ==
+		[["/parent/new", true]]'
 }
 
 shows_kernel_errors_but_not_forged_ones() {
@@ -174,7 +177,7 @@ saved_ranges_give_the_same_report() {
 
 # with_cgroups MOUNT-COMMANDS: a report from each source, in a namespace with just those mounts.
 with_cgroups() {
-	unshare --mount sh -ec "umount $CGROUPS; mount -t tmpfs tmpfs $CGROUPS; cd $CGROUPS; $1
+	unshare --mount sh -ec "umount $CGROUPS; mount -t tmpfs none $CGROUPS; cd $CGROUPS; $1
 		bloodtest --source kernel -d 500ms --format json >$PWD/kernel
 		bloodtest --source proc -d 500ms --format json >$PWD/proc"
 }
@@ -183,7 +186,8 @@ with_cgroups() {
 cgroups_say() {
 	for report in kernel proc; do
 		holds "$report" "vital(\"cgroup_throttled\").reason == \"$1\" and
-			all(vital(\"cpu_busy\", \"io_pressure\", \"memory_available\"); .value != null)"
+			all(vital(\"cpu_busy\", \"io_pressure\", \"memory_available\");
+				.value != null)"
 	done
 }
 
@@ -200,7 +204,7 @@ says_that_cgroup_v1_is_not_read() {
 }
 
 says_which_controller_is_on_v1() {
-	with_cgroups "$V1; mkdir unified; mount -t cgroup2 cgroup2 unified
+	with_cgroups "$V1; mkdir unified; mount -t cgroup2 none unified
 		mkdir unified/busy; echo 0 >unified/busy/cgroup.procs"
 	cgroups_say 'no cpu controller in cgroup v2'
 	holds kernel 'any(vital("cgroup_io_pressure"); .subject == "/busy")'
