@@ -171,7 +171,7 @@ help_and_man_page_agree() {
 
 sample_of_version_1_opens_whole() {
 	bloodtest report "$SAMPLE" --all --format json >sample.json
-	jq -e --slurpfile wait4 "${SAMPLE%.bt}.wait4" '.source == "kernel" and
+	jq -e --slurpfile wait4 "${SAMPLE%.bt}.json" '.source == "kernel" and
 		(.profile | length) > 0 and (.vitals | length) > 0 and
 		([.processes[] | select(.comm == "burner")] |
 		 (map(.pid) | sort) == ($wait4 | map(.pid) | sort) and

@@ -68,7 +68,7 @@ static int run_record(char **args)
 DEFINE_VERB(record_verb) = {
 	.order = 20, .name = "record", .usage = "-o FILE [OPTIONS] [-- COMMAND]", .run = run_record,
 	.help = "Save a checkup, to be read later or elsewhere.",
-	.takes = FOR_CAPTURE | FOR_SCOPE | FOR_OUTPUT | FOR_COMMAND,
+	.takes = FOR_CAPTURE | FOR_SCOPE | FOR_JUDGING | FOR_OUTPUT | FOR_COMMAND,
 };
 
 static int check_scope(const struct checkup *checkup, const char *path)
