@@ -5,14 +5,17 @@ unexport CMD
 export GUEST_COMMAND := $(value CMD)
 
 help:
-	@echo 'make demo              build Linux with the series, boot it, and take a checkup'
-	@echo 'make test [ONLY=WORD]  every check, or the suites in tests/ with WORD in their name'
-	@echo 'make bench             the cost of a checkup, beside that of its peers'
-	@echo 'make shell             a prompt in the guest'
-	@echo "make run CMD='...'     one command in the guest; GUEST='--cpus 4' changes the machine"
-	@echo 'make apply KSRC=DIR    apply the series to your own tree, with git am'
-	@echo 'make series            refresh patches/ and series from the sources'
-	@echo 'make mbox              print the series as one thread of mail'
+	@echo 'make demo                build Linux with the series, boot it, and take a checkup'
+	@echo 'make test [ONLY=WORD]    every check, or the suites in tests/ with WORD in their name'
+	@echo 'make bench               the cost of a checkup, beside that of its peers'
+	@echo 'make stress [MINUTES=N]  abuse a kernel that has its debug options on'
+	@echo 'make fuzz [MINUTES=N]    fuzz the reader of saved files'
+	@echo 'make deb                 pack the tool for Debian'
+	@echo 'make shell               a prompt in the guest'
+	@echo "make run CMD='...'       one command in the guest; GUEST='--cpus 4' changes the machine"
+	@echo 'make apply KSRC=DIR      apply the series to your own tree, with git am'
+	@echo 'make series              refresh patches/ and series from the sources'
+	@echo 'make mbox                print the series as one thread of mail'
 	@echo
 	@echo 'The kernel source is KSRC=DIR (only read), or a clone of KERNEL_URL=URL, or'
 	@echo "Debian's linux-source-6.12, or else a clone of the stable tree. It is kept, with"
@@ -34,8 +37,14 @@ test:
 bench:
 	@bench/run $(ONLY)
 
-prepare apply series mbox:
+stress:
+	@scripts/stress $(ONLY)
+
+fuzz:
+	@scripts/fuzz $(or $(ONLY),reader) -max_total_time=$$(($(or $(MINUTES),30) * 60))
+
+prepare apply series mbox deb:
 	@scripts/$@
 
-.PHONY: help demo shell run test bench prepare apply series mbox
+.PHONY: help demo shell run test bench stress fuzz prepare apply series mbox deb
 .NOTPARALLEL:

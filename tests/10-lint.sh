@@ -22,7 +22,7 @@ lint_named() {
 }
 
 lint_scripts() {
-	{ named '\.sh$'; grep -lE '^#!/bin/(ba)?sh' "${files[@]}"; } | grep -v '\.patch$' | sort -u | lint
+	{ named '\.(ba)?sh$'; grep -lE '^#!/bin/(ba)?sh' "${files[@]}"; } | grep -v '\.patch$' | sort -u | lint
 }
 
 lint_sees_faults() {
@@ -33,7 +33,7 @@ lint_sees_faults() {
 }
 
 licences() {
-	local tagless='^(COPYING|series|MAINTAINERS.snippet)$|^patches/0|^Documentation/ABI/'
+	local tagless='^(COPYING|series|MAINTAINERS.snippet)$|^patches/0|^Documentation/ABI/|^tests/data/words/'
 
 	tagless+='|\.(diff|png|bt|json)$|/(config|settings|\.kunitconfig)$'
 	named . | grep -vE "$tagless" | xargs -d '\n' grep -L 'SPDX-License-Identifier: GPL-2.0' |
@@ -61,7 +61,7 @@ manual() {
 }
 
 check "the linters find what is wrong" lint_sees_faults
-# The files in tools/ are each whole in one patch, and are checked there.
+# The files in tools/ are checked in their patches.
 check "checkpatch --strict passes the kernel's and the benchmark's C files" \
 	lint_named '^(bench|include|kernel|kunit)/.*\.[ch]$'
 check "checkpatch --strict passes every patch" lint_named '^patches/.*\.patch$'

@@ -115,7 +115,7 @@ without_perf() {
 }
 
 reset_scratch
-mkdir "$TMP"/{tool,selftests}
+mkdir "$TMP"/{tool,top,selftests}
 set_options
 # shellcheck disable=SC2046 # a list of paths without spaces
 sparse_messages $(changed_objects base "$last") >"$TMP/sparse.base"
@@ -124,7 +124,8 @@ for commit in $(own_git rev-list --reverse "base..$last"); do
 done
 check "builds without a warning under W=1" compile base "$last"
 check "sparse has nothing new to say" sparse_is_clean
-check "the tool builds from the top of the tree" make -s -j"$JOBS" -C tools O="$TMP/tool" bloodtest
+check "the tool builds from the top of the tree" make -s -j"$JOBS" -C tools O="$TMP/top" \
+	CFLAGS=-O0 bloodtest
 for option in TASK_IO_ACCOUNTING DEBUG_FS MODULES CGROUPS SMP; do
 	check "builds without $option" without $option
 done

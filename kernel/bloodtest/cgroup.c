@@ -30,6 +30,7 @@ struct cgroup_state {
 	unsigned long last;	/* neighbours in a walk tend to share a cgroup */
 };
 
+/* Under the checkup's lock. */
 static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *state,
 		       struct cgroup *cgroup)
 {
@@ -37,7 +38,6 @@ static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *s
 	struct mem_cgroup *old_memcg;
 	char *path;
 
-	guard(spinlock)(&checkup->lock);
 	if (checkup->sealed || xa_load(&state->noted, cgroup_ino(cgroup)))
 		return;
 
@@ -71,10 +71,13 @@ u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup, struct task_struct 
 	struct cgroup *cgroup = task_dfl_cgroup(task);
 
 	if (cgroup_ino(cgroup) != READ_ONCE(state->last)) {
-		if (xa_load(&state->noted, cgroup_ino(cgroup)))
+		if (xa_load(&state->noted, cgroup_ino(cgroup))) {
 			WRITE_ONCE(state->last, cgroup_ino(cgroup));
-		else
+		} else {
+			spin_lock(&checkup->lock);
 			add_cgroup(checkup, state, cgroup);
+			spin_unlock(&checkup->lock);
+		}
 	}
 	return cgroup_id(cgroup);
 }

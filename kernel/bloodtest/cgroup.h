@@ -25,6 +25,12 @@ static inline struct cgroup *bloodtest_cgroup_get(struct cgroup *cgroup)
 	return cgroup;
 }
 
+static inline void bloodtest_cgroup_put(struct cgroup *cgroup)
+{
+	if (cgroup)
+		cgroup_put(cgroup);
+}
+
 u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup, struct task_struct *task);
 void bloodtest_reserve_cgroups(struct bloodtest_checkup *checkup, unsigned int cgroups);
 
@@ -43,6 +49,10 @@ static inline struct cgroup *bloodtest_cgroup_from_fd(int fd)
 static inline struct cgroup *bloodtest_cgroup_get(struct cgroup *cgroup)
 {
 	return cgroup;
+}
+
+static inline void bloodtest_cgroup_put(struct cgroup *cgroup)
+{
 }
 
 static inline u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup,

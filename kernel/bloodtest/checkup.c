@@ -178,10 +178,11 @@ struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config
 
 static int attach(struct bloodtest_checkup *checkup)
 {
-	guard(spinlock)(&slots_lock);
-
-	if (!(checkup->allowed_slots & ~bloodtest_running))
+	spin_lock(&slots_lock);
+	if (!(checkup->allowed_slots & ~bloodtest_running)) {
+		spin_unlock(&slots_lock);
 		return -EBUSY;
+	}
 
 	checkup->slot = __ffs(checkup->allowed_slots & ~bloodtest_running);
 	checkup->phase = BLOODTEST_RUNNING;
@@ -189,17 +190,20 @@ static int attach(struct bloodtest_checkup *checkup)
 	checkup->start_ns = ktime_get_ns();
 	rcu_assign_pointer(slots[checkup->slot], checkup);
 	WRITE_ONCE(bloodtest_running, bloodtest_running | BIT(checkup->slot));
+	spin_unlock(&slots_lock);
 	return 0;
 }
 
 static void detach(struct bloodtest_checkup *checkup)
 {
-	scoped_guard(spinlock, &slots_lock) {
-		WRITE_ONCE(bloodtest_running, bloodtest_running & ~BIT(checkup->slot));
-		RCU_INIT_POINTER(slots[checkup->slot], NULL);
-	}
-	scoped_guard(spinlock, &checkup->lock)
-		checkup->sealed = true;
+	spin_lock(&slots_lock);
+	WRITE_ONCE(bloodtest_running, bloodtest_running & ~BIT(checkup->slot));
+	RCU_INIT_POINTER(slots[checkup->slot], NULL);
+	spin_unlock(&slots_lock);
+
+	spin_lock(&checkup->lock);
+	checkup->sealed = true;
+	spin_unlock(&checkup->lock);
 	checkup->phase = BLOODTEST_ABANDONED;
 }
 

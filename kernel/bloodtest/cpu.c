@@ -69,12 +69,13 @@ static int set_presence(unsigned int cpu, bool online)
 	struct presence *p = per_cpu_ptr(&presence, cpu);
 	u64 now;
 
-	guard(spinlock)(&presence_lock);
+	spin_lock(&presence_lock);
 	now = ktime_get_ns();
 	p->online_ns = online_time(p, now);
 	p->changed_ns = now;
 	p->online = online;
 	p->changes++;
+	spin_unlock(&presence_lock);
 	return 0;
 }
 
@@ -104,7 +105,7 @@ static void read_cpu(struct bloodtest_cpu_reading *reading, int cpu)
 	bool waiting;
 
 	/* It also holds off hotplug, which changes where idle time is read from. */
-	guard(spinlock)(&presence_lock);
+	spin_lock(&presence_lock);
 
 	kcpustat_cpu_fetch(&reading->stat, cpu);
 	reading->ksoftirqd_ns = 0;
@@ -123,6 +124,7 @@ static void read_cpu(struct bloodtest_cpu_reading *reading, int cpu)
 	reading->online = p->online;
 	reading->changes = p->changes;
 	reading->online_ns = online_time(p, ktime_get_ns());
+	spin_unlock(&presence_lock);
 }
 
 static u64 advance(u64 from, u64 to)

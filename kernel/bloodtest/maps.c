@@ -111,24 +111,23 @@ static void add_map(struct maps_state *state, struct map_record seen, struct vm_
 	if (vma->vm_file)
 		describe_file(&seen, vma);
 
-	guard(spinlock)(&checkup->lock);
-	if (checkup->sealed)
-		return;
+	spin_lock(&checkup->lock);
+	record = checkup->sealed ? NULL : bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
+	if (record) {
+		const char *name = name_of(vma, bloodtest_path_buffer(checkup));
 
-	record = bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
-	if (!record)
-		return;
-
-	memcpy(record, &seen, offsetofend(struct map_record, build_id));
-	record->path = bloodtest_add_string(checkup, name_of(vma, bloodtest_path_buffer(checkup)),
-					    BLOODTEST_GFP_NOWAIT);
+		memcpy(record, &seen, offsetofend(struct map_record, build_id));
+		record->path = bloodtest_add_string(checkup, name, BLOODTEST_GFP_NOWAIT);
+	}
+	spin_unlock(&checkup->lock);
 }
 
 static void count_miss(struct maps_state *state)
 {
-	guard(spinlock)(&state->checkup->lock);
+	spin_lock(&state->checkup->lock);
 	if (!state->checkup->sealed)
 		bloodtest_pages_drop(state->records);
+	spin_unlock(&state->checkup->lock);
 }
 
 /* Returns the address to go on from, or 0 after the last mapping. */

@@ -51,6 +51,7 @@ static const struct bloodtest_layout process_layout =
 /**
  * struct process_state - the collector
  * @records:	the stream; only the task that drives the checkup writes to it
+ * @cgroup_id:	of the last one there; neighbours tend to share a cgroup
  * @gone:	records of those that exited; under the checkup's lock
  * @peaks:	carry a process's peak memory from the hook that still sees its mm
  *		to the one that records it; likewise. signal->maxrss will not do,
@@ -58,6 +59,7 @@ static const struct bloodtest_layout process_layout =
  */
 struct process_state {
 	struct bloodtest_pages *records;
+	u64 cgroup_id;
 	struct bloodtest_pages gone;
 	struct {
 		u32 pid;
@@ -65,22 +67,18 @@ struct process_state {
 	} peaks[PEAK_SLOTS];
 };
 
-/**
- * bloodtest_lock_mm_owner - find a thread that still has the process's mm
- * @leader: of the process, which may have exited ahead of the others
- *
- * Context: Under RCU.
- * Return: the thread, for the caller to task_unlock(); or NULL.
- */
-struct task_struct *bloodtest_lock_mm_owner(struct task_struct *leader)
+struct task_struct *__bloodtest_lock_mm_owner(struct task_struct *leader)
 {
 	struct task_struct *thread;
 	int tries = MM_OWNER_TRIES;
 
 	for_each_thread(leader, thread) {
 		task_lock(thread);
-		if (thread->mm)
+		if (thread->mm) {
+			/* For sparse, which hears of it from our inline caller. */
+			__release(&thread->alloc_lock);
 			return thread;
+		}
 		task_unlock(thread);
 		if (!--tries)
 			break;
@@ -122,7 +120,6 @@ static __always_inline void describe(struct bloodtest_checkup *checkup,
 	record->parent_start_ns = bloodtest_process_start(parent);
 	record->uid = __kuid_val(__task_cred(leader)->uid);
 	record->nr_threads = atomic_read(&leader->signal->live);
-	record->cgroup_id = bloodtest_note_cgroup(checkup, leader);
 	bloodtest_copy_comm(record->comm, leader);
 
 	if (leader->flags & PF_KTHREAD)
@@ -160,6 +157,9 @@ void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_stru
 
 	record->pid = pid;
 	describe(checkup, record, leader);
+	if (state->cgroup_id != bloodtest_cgroup_id(leader))
+		state->cgroup_id = bloodtest_note_cgroup(checkup, leader);
+	record->cgroup_id = state->cgroup_id;
 	if (!record->nr_threads && leader->exit_state && thread_group_empty(leader))
 		record->flags |= BLOODTEST_TASK_ZOMBIE;
 	if (!(record->flags & BLOODTEST_TASK_KERNEL))
@@ -174,9 +174,10 @@ static void note_peak(struct bloodtest_checkup *checkup, struct process_state *s
 	if (current->mm && !(current->flags & PF_KTHREAD))
 		pages = max(get_mm_hiwater_rss(current->mm), exact_rss(current->mm));
 
-	guard(spinlock)(&checkup->lock);
+	spin_lock(&checkup->lock);
 	state->peaks[slot].pid = current->tgid;
 	state->peaks[slot].pages = pages;
+	spin_unlock(&checkup->lock);
 }
 
 static void note_exit(struct bloodtest_checkup *checkup, struct process_state *state)
@@ -185,21 +186,23 @@ static void note_exit(struct bloodtest_checkup *checkup, struct process_state *s
 	unsigned int slot = seen.pid % PEAK_SLOTS;
 	struct process_record *record;
 
-	scoped_guard(rcu)
-		describe(checkup, &seen, READ_ONCE(current->group_leader));
+	scoped_guard(rcu) {
+		struct task_struct *leader = READ_ONCE(current->group_leader);
 
-	guard(spinlock)(&checkup->lock);
-	if (checkup->sealed)
-		return;
+		describe(checkup, &seen, leader);
+		seen.cgroup_id = bloodtest_note_cgroup(checkup, leader);
+	}
 
+	spin_lock(&checkup->lock);
 	if (state->peaks[slot].pid == seen.pid)
 		seen.rss_bytes = (u64)state->peaks[slot].pages << PAGE_SHIFT;
 	else
 		seen.flags |= BLOODTEST_TASK_NO_MEMORY;
 
-	record = bloodtest_pages_add(&state->gone, BLOODTEST_GFP_NOWAIT);
+	record = checkup->sealed ? NULL : bloodtest_pages_add(&state->gone, BLOODTEST_GFP_NOWAIT);
 	if (record)
 		*record = seen;
+	spin_unlock(&checkup->lock);
 }
 
 static void process_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)

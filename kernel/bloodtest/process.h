@@ -9,6 +9,21 @@ void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int
 void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_struct *leader,
 			     u32 pid, bool active);
 
-struct task_struct *bloodtest_lock_mm_owner(struct task_struct *leader);
+struct task_struct *__bloodtest_lock_mm_owner(struct task_struct *leader);
+
+/**
+ * bloodtest_lock_mm_owner - find a thread that still has the process's mm
+ * @leader: of the process, which may have exited ahead of the others
+ *
+ * Context: Under RCU.
+ * Return: the thread, for the caller to task_unlock(); or NULL.
+ */
+static inline struct task_struct *bloodtest_lock_mm_owner(struct task_struct *leader)
+{
+	struct task_struct *owner = __bloodtest_lock_mm_owner(leader);
+
+	(void)__cond_lock(&owner->alloc_lock, owner);
+	return owner;
+}
 
 #endif /* _BLOODTEST_PROCESS_H */

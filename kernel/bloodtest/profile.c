@@ -225,8 +225,7 @@ static void profile_release(void *data)
 	struct profile_state *state = data;
 
 	bloodtest_sampler_close(state);
-	if (state->cgroup)
-		cgroup_put(state->cgroup);
+	bloodtest_cgroup_put(state->cgroup);
 }
 
 const struct bloodtest_collector bloodtest_profile_collector = {

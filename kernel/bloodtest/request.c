@@ -184,7 +184,6 @@ struct bloodtest_checkup *bloodtest_create_from_user(struct file *file,
 
 	kvfree(events.masks);
 	kfree(events.configs);
-	if (config.cgroup)
-		cgroup_put(config.cgroup);
+	bloodtest_cgroup_put(config.cgroup);
 	return checkup;
 }

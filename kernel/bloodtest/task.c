@@ -47,24 +47,29 @@ void bloodtest_show_task(struct seq_file *m, const struct bloodtest_task_record 
 	seq_putc(m, '\n');
 }
 
+static void add_up_io(struct signal_struct *signal, struct task_io_accounting *io)
+{
+	struct task_struct *thread;
+
+	*io = signal->ioac;
+	__for_each_thread(signal, thread)
+		task_io_accounting_add(io, &thread->ioac);
+}
+
 /* stats_lock keeps a thread that is folded into the totals from counting twice. */
 static void sum_io(struct task_struct *task, struct task_io_accounting *io)
 {
 	struct signal_struct *signal = task->signal;
-	struct task_struct *thread;
+	unsigned int seq = read_seqbegin(&signal->stats_lock);
 	unsigned long flags;
-	int seq, next_seq = 0;
 
-	/* First without the lock; if that was disturbed, with it. */
-	do {
-		seq = next_seq;
-		flags = read_seqbegin_or_lock_irqsave(&signal->stats_lock, &seq);
-		*io = signal->ioac;
-		__for_each_thread(signal, thread)
-			task_io_accounting_add(io, &thread->ioac);
-		next_seq = 1;
-	} while (need_seqretry(&signal->stats_lock, seq));
-	done_seqretry_irqrestore(&signal->stats_lock, seq, flags);
+	add_up_io(signal, io);
+	if (!read_seqretry(&signal->stats_lock, seq))
+		return;
+
+	read_seqlock_excl_irqsave(&signal->stats_lock, flags);
+	add_up_io(signal, io);
+	read_sequnlock_excl_irqrestore(&signal->stats_lock, flags);
 }
 
 /* Under RCU. */
@@ -77,20 +82,17 @@ static void record_process(struct task_state *state, struct task_struct *task, u
 	thread_group_cputime_adjusted(task, &utime, &stime);
 	sum_io(task, &io);
 
-	guard(spinlock)(&state->checkup->lock);
-	if (state->checkup->sealed)
-		return;
-
-	record = bloodtest_pages_append(state->records);
-	if (!record)
-		return;
-
-	record->status = status;
-	record->pid = task->tgid;
-	bloodtest_copy_comm(record->comm, READ_ONCE(task->group_leader));
-	record->utime = utime;
-	record->stime = stime;
-	bloodtest_task_set_io(record, &io);
+	spin_lock(&state->checkup->lock);
+	record = state->checkup->sealed ? NULL : bloodtest_pages_append(state->records);
+	if (record) {
+		record->status = status;
+		record->pid = task->tgid;
+		bloodtest_copy_comm(record->comm, READ_ONCE(task->group_leader));
+		record->utime = utime;
+		record->stime = stime;
+		bloodtest_task_set_io(record, &io);
+	}
+	spin_unlock(&state->checkup->lock);
 }
 
 static void visit(struct task_struct *task, u32 tid, void *data)

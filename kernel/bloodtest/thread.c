@@ -70,6 +70,17 @@ static int read_wait(struct task_struct *task, void *wait)
 	return 0;
 }
 
+static noinline void read_live_times(struct task_struct *task, u64 *figures)
+{
+	/* Not sum_exec_runtime, which is up to a tick behind for one that runs. */
+	figures[BLOODTEST_CPU_NS] = task_sched_runtime(task);
+	task_cputime(task, &figures[BLOODTEST_USER_NS], &figures[BLOODTEST_SYSTEM_NS]);
+	if (task == current)
+		figures[BLOODTEST_WAIT_NS] = task->sched_info.run_delay;
+	else
+		task_call_func(task, read_wait, &figures[BLOODTEST_WAIT_NS]);
+}
+
 /* Into zeroed memory. */
 static __always_inline void read_thread(struct bloodtest_reading *reading,
 					struct task_struct *task, u32 tid)
@@ -81,13 +92,15 @@ static __always_inline void read_thread(struct bloodtest_reading *reading,
 	reading->tid = tid;
 	reading->exec_id = READ_ONCE(task->self_exec_id);
 
-	/* Not sum_exec_runtime, which is up to a tick behind for one that runs. */
-	figures[BLOODTEST_CPU_NS] = task_sched_runtime(task);
-	task_cputime(task, &figures[BLOODTEST_USER_NS], &figures[BLOODTEST_SYSTEM_NS]);
-	if (task != current && READ_ONCE(task->on_rq))
-		task_call_func(task, read_wait, &figures[BLOODTEST_WAIT_NS]);
-	else
-		figures[BLOODTEST_WAIT_NS] = task->sched_info.run_delay;
+	/* A sleeper's times are up to date, but on 32 bits it could wake and tear them. */
+	if (READ_ONCE(task->on_rq) || !IS_ENABLED(CONFIG_64BIT)) {
+		read_live_times(task, figures);
+	} else {
+		figures[BLOODTEST_CPU_NS] = READ_ONCE(task->se.sum_exec_runtime);
+		figures[BLOODTEST_USER_NS] = READ_ONCE(task->utime);
+		figures[BLOODTEST_SYSTEM_NS] = READ_ONCE(task->stime);
+		figures[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
+	}
 	figures[BLOODTEST_VOLUNTARY_SWITCHES] = task->nvcsw;
 	figures[BLOODTEST_INVOLUNTARY_SWITCHES] = task->nivcsw;
 	figures[BLOODTEST_MINOR_FAULTS] = task->min_flt;
@@ -130,13 +143,13 @@ static noinline void log_sighting(struct thread_state *state, struct task_struct
 
 	sight(state->checkup, &seen, task, tid, occasion);
 
-	guard(spinlock)(&state->checkup->lock);
-	if (state->checkup->sealed)
-		return;
-
-	entry = bloodtest_pages_add(&state->books.log, BLOODTEST_GFP_NOWAIT);
-	if (entry)
-		*entry = seen;
+	spin_lock(&state->checkup->lock);
+	if (!state->checkup->sealed) {
+		entry = bloodtest_pages_add(&state->books.log, BLOODTEST_GFP_NOWAIT);
+		if (entry)
+			*entry = seen;
+	}
+	spin_unlock(&state->checkup->lock);
 }
 
 static void thread_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)

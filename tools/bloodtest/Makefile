@@ -11,7 +11,8 @@ OUTPUT := $(abspath $(if $(O),$(O)/$(subdir),.))
 
 prefix ?= /usr/local
 bindir ?= $(prefix)/bin
-mandir ?= $(prefix)/share/man
+datadir ?= $(prefix)/share
+mandir ?= $(datadir)/man
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -44,6 +45,7 @@ all: $(OUTPUT)/bloodtest
 include $(wildcard */Build.mk)
 
 OBJS := $(SRCS:%.c=$(OUTPUT)/%.o) $(EXTRA_OBJS)
+LIBRARY_OBJS := $(filter-out $(OUTPUT)/main.o,$(OBJS))
 TESTS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard tests/*_test.c))
 TEST_OBJS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %_test.c,$(wildcard tests/*.c)))
 DEPS := $(patsubst %.o,%.d,$(OBJS) $(TEST_OBJS) $(TESTS:=.o))
@@ -71,7 +73,7 @@ $(OUTPUT)/%.o: %.c $(OUTPUT)/.compile | $(GENERATED)
 $(OUTPUT)/bloodtest: $(OBJS) $(OUTPUT)/.link
 	$(LINK) $(if $(STATIC),-static) -o $@ $(OBJS) $(LIBS)
 
-$(TESTS): %: %.o $(TEST_OBJS) $(filter-out $(OUTPUT)/main.o,$(OBJS)) $(OUTPUT)/.link
+$(TESTS): %: %.o $(TEST_OBJS) $(LIBRARY_OBJS) $(OUTPUT)/.link
 	$(LINK) -o $@ $(filter %.o,$^) $(LIBS) $(TEST_LIBS)
 
 check: $(TESTS)
@@ -87,6 +89,8 @@ $(OUTPUT)/bloodtest.1: $(MAN_SOURCE)
 
 install: all $(INSTALL_TARGETS)
 	$(INSTALL) -D -m 755 $(OUTPUT)/bloodtest "$(DESTDIR)$(bindir)/bloodtest"
+	$(INSTALL) -D -m 644 completion.bash \
+		"$(DESTDIR)$(datadir)/bash-completion/completions/bloodtest"
 
 ifneq ($(shell command -v $(RST2MAN)),)
 install: install-man

@@ -11,6 +11,7 @@
 /* With this many children, even a short-lived process is more than a go-between. */
 #define MANY_CHILDREN	8
 #define NO_RECORD	SIZE_MAX
+#define NOTABLE		(BLOODTEST_TASK_BORN | BLOODTEST_TASK_EXITED | BLOODTEST_TASK_ZOMBIE)
 
 static const struct member process_members[] = {
 	MEMBER(struct process, pid),
@@ -49,7 +50,7 @@ struct census {
 	struct accounts *accounts;
 	const struct stream *stream;
 	struct loader loader;
-	struct field pid, start_ns;
+	struct field pid, start_ns, flags, rss;
 	size_t nr_sorted;		/* the first records are in order of pid */
 	struct key *rest;		/* the others, once sorted */
 	struct process **by_record;
@@ -181,25 +182,71 @@ static void rank(struct largest *largest, u64 bytes, size_t index)
 	largest->index[at] = index;
 }
 
+static bool is_plain(const struct field *field, size_t size)
+{
+	return field_recorded(field) && field->size == size && !field->swapped;
+}
+
+/*
+ * From @index to the end of its block, counts the records that go on in order of
+ * pid and are of sleepers no larger than @floor. There is no more to do for
+ * those, and they are nearly all. The fields must be plain.
+ */
+static size_t count_dull(const struct census *census, size_t index, u64 floor, u64 *previous)
+{
+	const struct stream *stream = census->stream;
+	const size_t pid_at = census->pid.offset, flags_at = census->flags.offset;
+	const size_t rss_at = census->rss.offset, step = stream->record_size;
+	const size_t most = stream_run(stream, index);
+	const u8 *record = stream_record(stream, index);
+	u64 last = *previous, rss;
+	u32 pid, flags;
+	size_t count;
+
+	for (count = 0; count < most; count++, record += step) {
+		memcpy(&pid, record + pid_at, sizeof(pid));
+		memcpy(&flags, record + flags_at, sizeof(flags));
+		memcpy(&rss, record + rss_at, sizeof(rss));
+		if (pid <= last || flags & NOTABLE || rss > floor)
+			break;
+		last = pid;
+	}
+	*previous = last;
+	return count;
+}
+
 /* The one loop over the sleepers. */
 static void glance(struct census *census, bool every)
 {
-	const u32 notable = BLOODTEST_TASK_BORN | BLOODTEST_TASK_EXITED | BLOODTEST_TASK_ZOMBIE;
 	const struct stream *stream = census->stream;
-	const struct field flags_field = stream_field(stream, "flags");
-	const struct field rss_field = stream_field(stream, "rss_bytes");
 	const struct field children_field = stream_field(stream, "children_cpu_ns");
+	const bool quick = !every && !field_recorded(&children_field) &&
+			   is_plain(&census->pid, sizeof(u32)) &&
+			   is_plain(&census->flags, sizeof(u32)) &&
+			   is_plain(&census->rss, sizeof(u64));
 	struct accounts *accounts = census->accounts;
 	struct largest largest = {};
 	u64 previous = 0;
 
 	accounts->total_processes = 0;
 	for (size_t index = 0; index < stream->count; index++) {
-		const void *record = stream_record(stream, index);
-		u64 flags = or_zero(field_u64(&flags_field, record));
-		u64 rss = or_zero(field_u64(&rss_field, record));
-		u64 pid = field_u64(&census->pid, record);
+		const void *record;
+		u64 flags, rss, pid;
+		size_t dull = 0;
 
+		if (quick && census->nr_sorted == index)
+			dull = count_dull(census, index, largest.bytes[NR_LARGEST - 1], &previous);
+		if (dull) {
+			accounts->total_processes += dull;
+			census->nr_sorted += dull;
+			index += dull - 1;
+			continue;
+		}
+
+		record = stream_record(stream, index);
+		flags = or_zero(field_u64(&census->flags, record));
+		rss = or_zero(field_u64(&census->rss, record));
+		pid = field_u64(&census->pid, record);
 		if (census->nr_sorted == index && pid > previous)
 			census->nr_sorted++;
 		previous = pid;
@@ -208,7 +255,7 @@ static void glance(struct census *census, bool every)
 			rank(&largest, rss, index);
 		accounts->total_processes += !(flags & BLOODTEST_TASK_EXITED) ||
 					     (flags & BLOODTEST_TASK_ZOMBIE);
-		if (!every && !(flags & notable) && !or_zero(field_u64(&children_field, record)))
+		if (!every && !(flags & NOTABLE) && !or_zero(field_u64(&children_field, record)))
 			continue;
 		process_at(census, index);
 		accounts->nr_born += !!(flags & BLOODTEST_TASK_BORN);
@@ -228,6 +275,8 @@ static void read_records(struct census *census)
 	loader_init(&census->loader, stream, &process_layout);
 	census->pid = stream_field(stream, "pid");
 	census->start_ns = stream_field(stream, "start_ns");
+	census->flags = stream_field(stream, "flags");
+	census->rss = stream_field(stream, "rss_bytes");
 	census->by_record = xcalloc(stream->count, sizeof(*census->by_record));
 	glance(census, settings.all || about->scope_pid || about->scope_cgroup);
 

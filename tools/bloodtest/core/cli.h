@@ -86,6 +86,9 @@ int cli_failed(int status);
 int cli_set(const char *name, const char *value);
 void cli_help(FILE *out, const struct verb *verb);
 
+/* The bytes in "512", "1.5G", "20 MB" or "64kiB", by powers of 1024. NAN for anything else. */
+double read_size(const char *text);
+
 /* These fail() with a message that begins with @option, such as "--every". */
 int parse_duration(const char *option, const char *text, u64 least, u64 most, u64 *ns);
 int parse_number(const char *option, const char *text, u64 least, u64 most, u64 *number);

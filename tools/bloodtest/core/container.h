@@ -133,6 +133,14 @@ static inline const void *stream_record(const struct stream *stream, size_t inde
 	       index % stream->per_block * stream->record_size;
 }
 
+/* How many records lie one right after the other, from that one on. */
+static inline size_t stream_run(const struct stream *stream, size_t index)
+{
+	size_t left = stream->count - index;
+
+	return stream->block_size ? min(left, stream->per_block - index % stream->per_block) : left;
+}
+
 /* Declares @record, and @index for its number. @stream may be NULL. */
 #define for_each_record(record, index, stream)					\
 	for (size_t index = 0, _once = 1; _once; _once = 0)			\

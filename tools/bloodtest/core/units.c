@@ -189,6 +189,24 @@ static double read_duration(const char *text)
 	return sum;
 }
 
+double read_size(const char *text)
+{
+	static const char prefixes[] = "KMGT";
+	const char *prefix;
+	double value;
+
+	text = skip_blanks(text);
+	value = read_decimal(&text);
+	text = skip_blanks(text);
+	prefix = *text ? strchr(prefixes, toupper((u8)*text)) : NULL;
+	if (prefix) {
+		value *= 1ULL << 10 * (prefix - prefixes + 1);
+		text += text[1] == 'i' ? 2 : 1;
+	}
+	text += toupper((u8)*text) == 'B';
+	return *skip_blanks(text) ? NAN : value;
+}
+
 static struct shown show_limit(u64 ns)
 {
 	if (ns && ns % HOUR == 0)

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 
-datadir ?= $(prefix)/share
 INSTALL_TARGETS += install-rules
 
 install-rules:

@@ -86,9 +86,15 @@ static void a_file_is_known_as_its_mapping_shows_it(void **state)
 	FILE *maps = fopen("/proc/self/maps", "r");
 	struct stat stat;
 	int fd = open_regular(AT_FDCWD, "/proc/self/exe", true, &stat);
+	char line[8192];
+	u64 end;
 
-	assert_int_equal(fscanf(maps, "%*s %*s %*s %x:%x %llu", &identity.dev_major,
-				&identity.dev_minor, &identity.inode), 3);
+	do {
+		assert_non_null(fgets(line, sizeof(line), maps));
+		assert_int_equal(sscanf(line, "%*x-%llx %*s %*s %x:%x %llu", &end,
+					&identity.dev_major, &identity.dev_minor,
+					&identity.inode), 4);
+	} while (end <= (uintptr_t)names_in);
 	identity.size = stat.st_size;
 	identity.ctime_ns = timespec_ns(&stat.st_ctim);
 	stat.st_dev = makedev(4095, 1);		/* as a btrfs subvolume would have it */

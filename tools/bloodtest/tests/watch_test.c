@@ -318,7 +318,7 @@ static void the_textfile_remembers_a_finding_that_is_over(void **state)
 static void bad_sizes_are_refused(void **state)
 {
 	static const char * const bad[] = {
-		"", "M", "-1", " 1M", "1.5G", "1MB", "65535", "63K", "9999999T",
+		"", "M", "-1", "1MM", "1,5G", "1e9", "65535", "63K", "9999999T",
 		"99999999999999999999",
 	};
 
@@ -327,6 +327,8 @@ static void bad_sizes_are_refused(void **state)
 	assert_int_equal(cli_set("max-size", "65536"), 0);
 	assert_int_equal(cli_set("max-size", "64K"), 0);
 	assert_int_equal(cli_set("max-size", "2T"), 0);
+	assert_true(read_size("1.5G") == 3 << 29 && read_size(" 20 MB ") == 20 << 20);
+	assert_true(read_size("64kiB") == 65536 && read_size("512b") == 512);
 }
 
 #define WATCH_TEST(test)	cmocka_unit_test_setup_teardown(test, set_up, tear_down)

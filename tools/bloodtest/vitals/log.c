@@ -95,8 +95,9 @@ void kernel_log_take(struct kernel_log *log, char *record)
 	if (!take_number(&record, &priority) || priority > LOG_DEBUG)
 		return;
 	text = strchr(record, ';');
-	if (!text++)
+	if (!text)
 		return;
+	text++;
 	if (priority > LOG_ERR) {
 		if (*text == 'o' && starts_with(text, "oom-kill:"))
 			note_cgroup(log, text);

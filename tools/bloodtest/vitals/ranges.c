@@ -40,9 +40,7 @@ static bool in_bytes(const struct test *test)
 
 static bool parse_limit(const struct test *test, const char *text, struct range *range)
 {
-	static const char suffixes[] = "KMGT";
 	size_t digits = strspn(text, "0123456789.");
-	const char *suffix;
 	double limit;
 	char *end;
 
@@ -50,15 +48,15 @@ static bool parse_limit(const struct test *test, const char *text, struct range 
 		*range = (struct range){ RANGE_NONE, 0 };
 		return true;
 	}
-	limit = strtod(text, &end);
-	if (!digits || end != text + digits || limit > 1e15)
-		return false;
-	suffix = *end && in_bytes(test) ? strchr(suffixes, *end) : NULL;
-	if (suffix)
-		limit *= 1ULL << 10 * (suffix - suffixes + 1);
-	if (suffix || (*end == '%' && test->unit == UNIT_PERCENT))
-		end++;
-	if (*end)
+	if (in_bytes(test)) {
+		limit = read_size(text);
+	} else {
+		limit = strtod(text, &end);
+		if (!digits || end != text + digits ||
+		    (*end && (strcmp(end, "%") || test->unit != UNIT_PERCENT)))
+			return false;
+	}
+	if (!(limit <= 1e15))
 		return false;
 	*range = (struct range){ test->normal.kind ?: RANGE_BELOW, limit };
 	return true;

@@ -210,22 +210,12 @@ DEFINE_OPTION(dir_option) = {
 
 static int set_max_size(const char *value)
 {
-	static const char suffixes[] = "KMGT";
-	const char *suffix = NULL;
-	unsigned int shift = 0;
-	char *end;
+	double size = read_size(value);
 
-	errno = 0;
-	options.max_size = strtoull(value, &end, 10);
-	if (*end && !end[1])
-		suffix = strchr(suffixes, *end == 'k' ? 'K' : *end);
-	if (suffix)
-		shift = 10 * (suffix - suffixes + 1);
-	if (*value < '0' || *value > '9' || errno || (*end && !suffix) ||
-	    options.max_size > (u64)INT64_MAX >> shift || options.max_size << shift < 64 << 10)
+	if (!(size >= 64 << 10 && size < 0x1p63))
 		return fail("--max-size: '%s' is no size of 64K or more. Give one such as 500M",
 			    value);
-	options.max_size <<= shift;
+	options.max_size = size;
 	return 0;
 }
 
