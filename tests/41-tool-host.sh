@@ -180,7 +180,7 @@ sample_of_version_1_opens_whole() {
 }
 
 json_keys_are_documented() {
-	local key missing=0
+	local key='' missing=0
 
 	for key in $(bloodtest report "$SAMPLE" --format json |
 		     jq -r 'del(.dropped) | [paths | last | strings] | unique[]'); do

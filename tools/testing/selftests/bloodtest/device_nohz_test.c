@@ -26,15 +26,11 @@ static long long count_interrupts(int cpu)
 
 static struct bloodtest_header *checkup(__u32 flags)
 {
-	static const struct bloodtest_event switches = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
-	};
 	struct bloodtest_start request = profiling(200);
 	int fd;
 
 	request.flags |= flags;
-	request.counters = (uintptr_t)&switches;
+	request.counters = request.sample_event;
 	request.nr_counters = 1;
 	fd = start_with(request);
 	sleep_for(300 * MS);
@@ -89,6 +85,25 @@ TEST_F(bloodtest, quiet_cpu_is_not_skipped_when_asked_for)
 	samples = find_stream(result, "samples", cpu);
 	ASSERT_NE(NULL, samples);
 	EXPECT_LT(0, samples->count);
+}
+
+TEST_F(bloodtest, rate_that_needs_the_tick_is_not_taken)
+{
+	static const struct bloodtest_event faults = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_PAGE_FAULTS,
+	};
+	struct bloodtest_start request = profiling(200);
+	int fd = open(DEVICE, O_RDONLY);
+
+	if (!read_number(NOHZ_FULL))
+		SKIP(return, "needs nohz_full=");
+	request.sample_event = (uintptr_t)&faults;
+	EXPECT_EQ(ECANCELED, try_start(fd, request));
+	request.flags &= ~BLOODTEST_START_FREQ;
+	EXPECT_EQ(0, try_start(fd, request));
+	request.flags |= BLOODTEST_START_FREQ | BLOODTEST_START_NOHZ_FULL;
+	EXPECT_EQ(0, try_start(open(DEVICE, O_RDONLY), request));
 }
 
 int main(int argc, char **argv)

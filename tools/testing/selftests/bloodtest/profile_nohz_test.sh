@@ -26,4 +26,11 @@ a_quiet_cpu_is_sampled_if_asked() {
 	holds "[.sampling, .counters[0]] | all(any(.cpus[]; . == $QUIET))"
 }
 
-run_tests a_quiet_cpu_is_left_alone_and_named a_quiet_cpu_is_sampled_if_asked
+a_rate_that_would_wake_it_is_explained() {
+	if bloodtest --source kernel -d 10ms -e page-faults 2>errors; then false; fi
+	grep 'wakes nohz_full CPUs: add period=' errors
+	bloodtest --source kernel -d 10ms -e page-faults/period=100/
+}
+
+run_tests a_quiet_cpu_is_left_alone_and_named a_quiet_cpu_is_sampled_if_asked \
+	a_rate_that_would_wake_it_is_explained
