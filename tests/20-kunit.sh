@@ -6,13 +6,17 @@
 
 build=$WORK/build/kunit
 # The .kunitconfig also serves UML, which has none of these.
-options=(SMP NUMA PERF_EVENTS)
+options=({SMP,NUMA,PCI,PERF_EVENTS,EXPERT}=y)
+# These are on by default, and would only make the build longer.
+options+=({BLOCK,IO_URING,AIO,VT,INPUT,SERIO,SUSPEND,CPU_FREQ,SCHED_MC_PRIO,X86_MCE,IOMMU_SUPPORT}=n
+	  {CPU_MITIGATIONS,X86_KERNEL_IBT,RANDOMIZE_BASE,FW_LOADER,HW_RANDOM,COREDUMP,PCI_QUIRKS}=n
+	  {ACPI_{AC,BATTERY,BUTTON,FAN,PROCESSOR},PERF_EVENTS_INTEL_{UNCORE,RAPL,CSTATE}}=n
+	  {CPU_IDLE,THERMAL,PCIEASPM,VGA_ARB,COMPACTION,DNOTIFY,INOTIFY_USER,UNWINDER_ORC}=n)
 nodes='-smp 2,sockets=2'
 for node in 0 1; do
 	nodes+=" -object memory-backend-ram,id=ram$node,size=512M"
 	nodes+=" -numa node,memdev=ram$node,cpus=$node"
 done
-options=("${options[@]/%/=y}")
 
 kunit() {
 	cd "$TREE"

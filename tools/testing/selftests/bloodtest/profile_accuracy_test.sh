@@ -58,20 +58,25 @@ the_period_adds_up_to_the_cpu_time() {
 counts_agree_with_perf_stat() {
 	local events=page-faults,context-switches,msr/tsc/ name
 
-	bloodtest --source kernel --no-profile -d 10ms >/dev/null
-	perf stat -a -x ' ' -o perf.txt -e "$events" -- \
-		bloodtest record --source kernel --no-profile --count "$events" -o checkup.bt -- \
-		"$LOAD" early=30000 naps=3000
+	# The first time, files are read.
+	for _ in 1 2; do
+		perf stat -a -x ' ' -o perf.txt -e "$events" -- \
+			bloodtest record --source kernel --no-profile --count "$events" \
+			-o checkup.bt -- "$LOAD" early=30000 naps=3000
+	done
 	report
 	holds 'counter("page-faults") | .value >= 30000 and .value < 30500'
 	holds 'counter("context-switches") | .value >= 6000 and .value < 6500'
-	for name in ${events//,/ }; do
+	for name in page-faults context-switches; do
 		PERF=$(awk -v name="$name" '$2 == name { print $1 }' perf.txt)
 		export PERF
 		jq -r --arg name "$name" '.counters[] | select(.event == $name) |
 			"# \($name): ours \(.value), perf \(env.PERF)"' report.json >&3
 		holds "counter(\"$name\").value / (env.PERF | tonumber) | . > 0.95 and . <= 1"
 	done
+	# This one runs on while the tool waits outside its window, so compare the rates.
+	PERF=$(awk '$2 == "msr/tsc/" { print $1 / $3 }' perf.txt)
+	holds 'counter("msr/tsc/") | .value / .running_ns / (env.PERF | tonumber) - 1 | fabs < 0.01'
 }
 
 # The least CPU time of three checkups, helpers included, beside a spinning process.
