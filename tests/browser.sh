@@ -47,6 +47,9 @@ act() {
 	local element
 
 	element=$(webdriver POST /element "$(jq -n --arg value "$1" '{using: "xpath", $value}')")
+	# ChromeDriver takes what is under the page's own bar to be in view.
+	webdriver POST /execute/sync "$(jq '{args: [.],
+		script: "arguments[0].scrollIntoView({block: \"center\"})"}' <<<"$element")" >/dev/null
 	webdriver POST "/element/$(jq -r '.[]' <<<"$element")/$2" "${3:-"{}"}" >/dev/null
 }
 

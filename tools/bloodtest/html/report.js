@@ -13,7 +13,7 @@ function drawHeader(report, page) {
 	const facts = [report.release, `${cpus} CPU${cpus === 1 ? "" : "s"}`, page.time,
 		       `${(report.window_ns / 1e9).toFixed(3)} s`].filter(fact => fact);
 	const notes = [
-		report.source === "proc" && `From /proc (${report.source_reason}): ` +
+		report.source === "proc" && `From /proc (${report.source_reason || "as asked"}): ` +
 			"processes that exited and the profile are not measured.",
 		report.ran_long && `The window ran longer than ${duration(report.asked_ns)}.`,
 		report.ended_by === "signal" && "A signal ended the window early.",
