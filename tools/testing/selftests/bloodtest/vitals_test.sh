@@ -41,7 +41,7 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 	iostat -dxy "$disk" 6 2 >iostat & peers+=($!)
 	mpstat 6 2 >mpstat & peers+=($!)
 	sar -n DEV 6 2 >sar-net & peers+=($!)
-	sar -q 6 2 >sar-load & peers+=($!)
+	sar -q 1 14 >sar-load & peers+=($!)
 	until has_lines mpstat all 1; do sleep 0.5; done
 	bloodtest --source kernel --no-profile -d 5 --format json >json
 	wait "${peers[@]}"
@@ -65,10 +65,13 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 		disk_queue $disk iostat $disk aqu-sz 1 0
 		net_packets_in lo sar-net [[:space:]]lo rxpck/s 1 0
 		net_sent lo sar-net [[:space:]]lo txkB/s 1024 0
-		load_1 - sar-load : ldavg-1 1 0.3
 	END
 	awk '$1 == "interrupts" { sum += $3 } END { print "interrupts all", sum }' ours >sum
 	cat sum >>ours
+	# The load moves in steps, 5 s apart, and sar has seen each of them.
+	awk 'NR == FNR { if ($1 == "load_1") ours = $3; next }
+	     /^[0-9]/ && $4 + 0 == ours && ours > 0 { seen = 1 }
+	     END { exit !seen }' ours sar-load || { grep ^load ours; cat sar-load; status=1; }
 	agree interrupts all vmstat "$(last vmstat . in)" 50 || status=1
 	agree cpu_busy - vmstat $((100 - $(last vmstat . id) - $(last vmstat . wa))) 5 || status=1
 	return "$status"
