@@ -64,6 +64,9 @@ END {
 
 	print "\nAt 10,000 processes, unless said"
 	row("START and FINISH / BPF", v("10k.window.cost") / v("10k.bpf.cost"), "", "<=", 0.5)
+	row("  without what each costs on the bare guest",
+	    (v("10k.window.cost") - v("bare.window.cost")) / (v("10k.bpf.cost") - v("bare.bpf.cost")),
+	    "", "<=", 0.5)
 	row("Cheapest monitor / report", cheapest("10k", "cost") / v("10k.report.cost"), "", ">=", 100)
 	row("Report / BPF (the aim is 1)", v("10k.report.cost") / v("10k.bpf.cost"))
 	row("Cheapest monitor / report, 1,000 processes",
