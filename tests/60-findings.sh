@@ -7,5 +7,5 @@
 # A busy host stretches the guest's interrupts, and their time would be taken from its threads.
 sick_guest --append tsc=noirqtime \
 	--expect '/invoked oom-killer/,/Memory cgroup out of memory: Killed.*glutton/' \
-	-- "findings_test.sh $*"
+	--expect '/Killed process .*glutton/' -- "findings_test.sh $*"
 sick_guest --icount -- "findings_test.sh -d 100ms $* interrupt_load context_switch_storm"

@@ -8,12 +8,16 @@
 /* Without PSI, this many major faults a second stand in for a stall. */
 #define THRASHING_FAULTS	100
 
+/*
+ * After ten kills in a row the log no longer names the cgroup. @within stands in:
+ * it is one that all the victims are known to have been in, or NULL.
+ */
 static void blame_victims(const struct patient *patient, struct finding *finding, u64 count,
-			  bool in_window)
+			  bool in_window, const char *within)
 {
 	const struct vitals *vitals = patient->vitals;
 	const struct oom_victim *last = &vitals->victims[vitals->nr_victims - 1];
-	const char *where = "The machine";
+	const char *where = "The machine", *detail = "";
 
 	for (size_t i = 0; i < count && i < vitals->nr_victims; i++) {
 		const struct oom_victim *victim = last - i;
@@ -21,14 +25,17 @@ static void blame_victims(const struct patient *patient, struct finding *finding
 		blame(finding, (struct culprit){
 			.pid = victim->pid,
 			.comm = victim->comm,
-			.cgroup = victim->cgroup && *victim->cgroup ? victim->cgroup : NULL,
+			.cgroup = victim->cgroup && *victim->cgroup ? victim->cgroup : within,
 		});
 	}
 	if (last->cgroup)
 		where = *last->cgroup ? say(patient, "The cgroup %s", last->cgroup) : "A cgroup";
+	if (!in_window)
+		detail = say(patient, " %s ago", show_duration(last->age_ns).s);
+	else if (within && !(last->cgroup && *last->cgroup))
+		detail = say(patient, " in %s", within);
 	tell(patient, finding, "%s ran out of memory, and the kernel killed %s[%u]%s.", where,
-	     last->comm, last->pid,
-	     in_window ? "" : say(patient, " %s ago", show_duration(last->age_ns).s));
+	     last->comm, last->pid, detail);
 }
 
 static u64 by_being_killed(const struct group *row, const void *context)
@@ -59,6 +66,7 @@ bool find_oom_kill(const struct patient *patient, struct finding *finding)
 	const struct vital *recent = worst(patient, TEST_RECENT_OOM_KILLS);
 	const struct vital *cgroup = worst(patient, TEST_CGROUP_OOM_KILLS);
 	const struct vital *kills = vital_abnormal(now) ? now : recent;
+	bool all_there = kills == now && vital_measured(cgroup) && cgroup->amount >= now->amount;
 
 	if (!vital_abnormal(kills))
 		return false;
@@ -69,7 +77,8 @@ bool find_oom_kill(const struct patient *patient, struct finding *finding)
 	cite(finding, cgroup);
 
 	if (patient->vitals->nr_victims)
-		blame_victims(patient, finding, kills->amount, kills == now);
+		blame_victims(patient, finding, kills->amount, kills == now,
+			      all_there ? cgroup->subject : NULL);
 	else
 		guess_victims(patient, finding, cgroup);
 	if (kills->amount > 1)

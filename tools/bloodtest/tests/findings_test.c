@@ -204,6 +204,28 @@ static void a_past_kill_has_its_age(void **state)
 	assert_contains(findings->list[0].summary, "java[44] 90");
 }
 
+static void a_kill_that_the_log_cut_short_has_its_cgroup(void **state)
+{
+	struct oom_victim victim = { 0, 44, "java", "" };
+
+	sheet.victims = &victim;
+	sheet.nr_victims = 1;
+	sheet_add(&sheet, TEST_OOM_KILLS, NULL, 1, 1);
+	sheet_add(&sheet, TEST_CGROUP_OOM_KILLS, "/web", 1, 1);
+	diagnose();
+	assert_contains(findings->list[0].summary, "killed java[44] in /web.");
+	assert_string_equal(findings->list[0].culprits[0].cgroup, "/web");
+
+	/* Now java could be the other one. */
+	start_again();
+	sheet.victims = &victim;
+	sheet.nr_victims = 1;
+	sheet_add(&sheet, TEST_OOM_KILLS, NULL, 2, 1);
+	sheet_add(&sheet, TEST_CGROUP_OOM_KILLS, "/web", 1, 1);
+	diagnose();
+	assert_contains(findings->list[0].summary, "killed java[44].");
+}
+
 static void a_large_file_system_is_only_a_note(void **state)
 {
 	sheet_add(&sheet, TEST_SPACE_USED, "/data", 92ULL << 40, 100ULL << 40);
@@ -304,6 +326,7 @@ int main(void)
 		CASE(a_bystander_is_no_cause),
 		CASE(link_errors_and_retransmits),
 		CASE(a_past_kill_has_its_age),
+		CASE(a_kill_that_the_log_cut_short_has_its_cgroup),
 		CASE(a_large_file_system_is_only_a_note),
 		CASE(missing_data_is_not_health),
 		CASE(names_stay_text),
