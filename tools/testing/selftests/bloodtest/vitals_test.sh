@@ -26,25 +26,39 @@ last() {
 }
 
 has_lines() {
-	(($(grep -c "$2" "$1") >= $3))
+	(($(grep -c "$2" "$1" || true) >= $3))
+}
+
+# Adds a line to "ticks": the CPU time that /proc/stat has in all, and the time that there was.
+note_ticks() {
+	awk -v cpus="$(nproc --all)" '
+		$1 == "cpu" { for (i = 2; i <= 9; i++) sum += $i }
+		FILENAME == "/proc/uptime" { print sum, 100 * $1 * cpus }' /proc/{stat,uptime} >>ticks
 }
 
 # Each peer's second interval is free of the others starting up.
 agrees_with_vmstat_iostat_mpstat_and_sar() {
-	local disk=${BLOODTEST_SLOW_DISK##*/} peers=() status=0
+	local disk=${BLOODTEST_SLOW_DISK##*/} peers=() status=0 seen rest
 
 	export LC_ALL=C
 	start -p 1 ailment spinner
 	start -p 0 ailment sender 127.0.0.1
 	read_slow_disk
-	vmstat -n 6 3 >vmstat & peers+=($!)
-	iostat -dxy "$disk" 6 2 >iostat & peers+=($!)
-	mpstat 6 2 >mpstat & peers+=($!)
-	sar -n DEV 6 2 >sar-net & peers+=($!)
-	sar -q 1 14 >sar-load & peers+=($!)
+	# Its first run is slow, and would be in the peers' figures but not in its own.
+	bloodtest --source kernel --no-profile -d 10ms --format json >json
+	vmstat -n 10 3 >vmstat & peers+=($!)
+	iostat -dxy "$disk" 10 2 >iostat & peers+=($!)
+	mpstat 10 2 >mpstat & peers+=($!)
+	sar -n DEV 10 2 >sar-net & peers+=($!)
+	sar -q 1 22 >sar-load & peers+=($!)
 	until has_lines mpstat all 1; do sleep 0.5; done
-	bloodtest --source kernel --no-profile -d 5 --format json >json
+	note_ticks
+	bloodtest --source kernel --no-profile -d 9 --format json >json
+	note_ticks
 	wait "${peers[@]}"
+	# A busy host costs a guest ticks. The peers' shares are of the rest, and ours of the clock.
+	seen=$(awk 'NR == 2 { print ($1 - sum) / ($2 - all) } { sum = $1; all = $2 }' ticks)
+	echo "# share of the time that /proc/stat saw: $seen" >&3
 	jq -r '.vitals[] | "\(.name) \(.subject // "-") \(.value // "")"' json >ours
 
 	while read -r name subject file row column scale slack; do
@@ -52,9 +66,9 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 			"$(last "$file" "$row" "$column" "$scale")" "$slack" ||
 			status=1
 	done <<-END
-		cpu_user - mpstat all %usr 1 3
-		cpu_system - mpstat all %sys 1 5
-		cpu_iowait - mpstat all %iowait 1 5
+		cpu_user - mpstat all %usr $seen 3
+		cpu_system - mpstat all %sys $seen 5
+		cpu_iowait - mpstat all %iowait $seen 5
 		context_switches - vmstat . cs 1 100
 		memory_free - vmstat . free 1024 8000000
 		swap_in - vmstat . si 1024 0
@@ -73,7 +87,8 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 	     /^[0-9]/ && $4 + 0 == ours && ours > 0 { seen = 1 }
 	     END { exit !seen }' ours sar-load || { grep ^load ours; cat sar-load; status=1; }
 	agree interrupts all vmstat "$(last vmstat . in)" 50 || status=1
-	agree cpu_busy - vmstat $((100 - $(last vmstat . id) - $(last vmstat . wa))) 5 || status=1
+	rest=$(($(last vmstat . id) + $(last vmstat . wa)))
+	agree cpu_busy - vmstat "$(awk "BEGIN { print 100 - $rest * $seen }")" 5 || status=1
 	return "$status"
 }
 
