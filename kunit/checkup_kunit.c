@@ -171,14 +171,14 @@ static void a_later_change_of_settings_is_not_seen(struct kunit *test)
 	KUNIT_EXPECT_NE(test, statuses(checkup, current->tgid), 0);
 }
 
-static struct page *no_page(int node, gfp_t gfp)
+static struct page *no_page(int node, gfp_t gfp, unsigned int order)
 {
 	return NULL;
 }
 
 static void no_memory_means_no_checkup(struct kunit *test)
 {
-	kunit_activate_static_stub(test, bloodtest_alloc_page, no_page);
+	kunit_activate_static_stub(test, bloodtest_alloc_pages, no_page);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(bloodtest_create(&with_tasks)), -ENOMEM);
 }
 

@@ -140,7 +140,7 @@ static void a_budget_is_shared_and_paid_back(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 2);
 }
 
-static struct page *no_page(int node, gfp_t gfp)
+static struct page *no_page(int node, gfp_t gfp, unsigned int order)
 {
 	return NULL;
 }
@@ -151,13 +151,13 @@ static void a_failed_allocation_is_a_drop(struct kunit *test)
 	struct bloodtest_pages *p = make(test, SIZE, 10 * PER_PAGE, NUMA_NO_NODE, budget);
 
 	fill(p, PER_PAGE);
-	kunit_activate_static_stub(test, bloodtest_alloc_page, no_page);
+	kunit_activate_static_stub(test, bloodtest_alloc_pages, no_page);
 	KUNIT_EXPECT_EQ(test, bloodtest_pages_reserve(p, 1, BLOODTEST_GFP), -ENOMEM);
 	fill(p, 5);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&p->dropped), 5);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 9);
 
-	kunit_deactivate_static_stub(test, bloodtest_alloc_page);
+	kunit_deactivate_static_stub(test, bloodtest_alloc_pages);
 	fill(p, 1);
 	KUNIT_EXPECT_EQ(test, p->count, PER_PAGE + 1);
 	KUNIT_EXPECT_EQ(test, value_at(p, PER_PAGE - 1), PER_PAGE);
@@ -220,6 +220,47 @@ static void a_mapping_outlives_its_buffer(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, get_user(value, (u32 __user *)(address + PAGE_SIZE)), 0);
 	KUNIT_EXPECT_EQ(test, value, PER_PAGE + 1);
 	KUNIT_EXPECT_EQ(test, put_user(0, (u32 __user *)address), -EFAULT);
+}
+
+/* Neither limit is a whole number of blocks. */
+static void a_large_buffer_takes_blocks(struct kunit *test)
+{
+	struct bloodtest_budget *budget = make_budget(test, 203);
+	struct bloodtest_pages *a = make(test, PAGE_SIZE, 101, NUMA_NO_NODE, budget);
+	struct bloodtest_pages *b = make(test, PAGE_SIZE, 200, NUMA_NO_NODE, budget);
+	unsigned long address;
+	u32 value;
+
+	fill(a, 110);
+	fill(b, 110);
+	KUNIT_EXPECT_EQ(test, a->count, 101);
+	KUNIT_EXPECT_EQ(test, b->count, 102);
+	KUNIT_EXPECT_FALSE(test, folio_test_large(virt_to_folio(bloodtest_pages_at(a, 0))));
+	KUNIT_EXPECT_TRUE(test, folio_test_large(virt_to_folio(bloodtest_pages_at(a, 90))));
+
+	address = map(test, a, 90, 1, PROT_READ);
+	KUNIT_ASSERT_TRUE(test, mapped(address));
+	KUNIT_EXPECT_EQ(test, folio_ref_count(virt_to_folio(bloodtest_pages_at(a, 90))), 16 + 1);
+	bloodtest_pages_free(a);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 101);
+	KUNIT_ASSERT_EQ(test, get_user(value, (u32 __user *)address), 0);
+	KUNIT_EXPECT_EQ(test, value, 91);
+}
+
+static struct page *no_block(int node, gfp_t gfp, unsigned int order)
+{
+	return order ? NULL : alloc_page(gfp | __GFP_ZERO);
+}
+
+static void single_pages_will_do(struct kunit *test)
+{
+	struct bloodtest_budget *budget = make_budget(test, 200);
+	struct bloodtest_pages *p = make(test, PAGE_SIZE, 200, NUMA_NO_NODE, budget);
+
+	kunit_activate_static_stub(test, bloodtest_alloc_pages, no_block);
+	fill(p, 100);
+	KUNIT_EXPECT_EQ(test, p->count, 100);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 100);
 }
 
 static void a_mapping_stays_within_the_records(struct kunit *test)
@@ -336,6 +377,8 @@ static struct kunit_case pages_cases[] = {
 	KUNIT_CASE(a_failed_allocation_is_a_drop),
 	KUNIT_CASE(pages_lie_on_their_node),
 	KUNIT_CASE(a_mapping_outlives_its_buffer),
+	KUNIT_CASE(a_large_buffer_takes_blocks),
+	KUNIT_CASE(single_pages_will_do),
 	KUNIT_CASE(a_mapping_stays_within_the_records),
 	KUNIT_CASE(a_read_ends_after_the_last_record),
 	KUNIT_CASE(search_finds_only_what_is_there),

@@ -14,6 +14,10 @@
 
 #include "pages.h"
 
+/* The smallest block that goes past the page allocator's per-CPU lists */
+#define BLOCK_ORDER	(PAGE_ALLOC_COSTLY_ORDER + 1)
+#define BLOCK_PAGES	BIT(BLOCK_ORDER)
+
 /**
  * bloodtest_pages_init - set up a buffer that has no pages yet
  * @p: the buffer
@@ -66,13 +70,13 @@ void bloodtest_pages_free(struct bloodtest_pages *p)
 	p->count = 0;
 }
 
-VISIBLE_IF_KUNIT struct page *bloodtest_alloc_page(int node, gfp_t gfp)
+VISIBLE_IF_KUNIT struct page *bloodtest_alloc_pages(int node, gfp_t gfp, unsigned int order)
 {
-	KUNIT_STATIC_STUB_REDIRECT(bloodtest_alloc_page, node, gfp);
-	return alloc_pages_node(node, gfp | __GFP_ZERO, 0);
+	KUNIT_STATIC_STUB_REDIRECT(bloodtest_alloc_pages, node, gfp, order);
+	return alloc_pages_node(node, gfp | __GFP_ZERO | __GFP_COMP, order);
 }
 
-/* Takes over the caller's reference to @page, even when it fails. */
+/* The buffer takes a reference of its own. */
 static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
 {
 	XA_STATE(xas, &p->pages, 0);
@@ -86,37 +90,56 @@ static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
 		else
 			xas_set_err(&xas, -ENOSPC);
 		if (!xas_error(&xas)) {
+			get_page(page);
 			/* Pairs with the acquire in turn_page(). */
 			smp_store_release(&p->nr_pages, p->nr_pages + 1);
 		}
 		xas_unlock_irqrestore(&xas, flags);
 	} while (xas_nomem(&xas, gfp));
 
-	if (xas_error(&xas))
-		put_page(page);
 	return xas_error(&xas);
 }
 
-static int grow(struct bloodtest_pages *p, gfp_t gfp)
+static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
 {
 	struct bloodtest_budget *budget = p->budget;
+	long nr_pages = BIT(order), attached = 0;
 	struct mem_cgroup *old_memcg;
+	int err = -ENOSPC;
 	struct page *page;
-	int err;
 
-	if (READ_ONCE(p->nr_pages) == p->max_pages)
-		return -ENOSPC;
-	if (budget && atomic_long_dec_if_positive(&budget->pages_left) < 0)
+	if (READ_ONCE(p->nr_pages) + nr_pages > p->max_pages)
 		return -ENOSPC;
 
-	old_memcg = set_active_memcg(budget ? budget->memcg : NULL);
-	page = bloodtest_alloc_page(p->node, gfp);
-	err = page ? attach_page(p, page, gfp) : -ENOMEM;
-	set_active_memcg(old_memcg);
+	if (!budget || atomic_long_sub_return(nr_pages, &budget->pages_left) >= 0) {
+		old_memcg = set_active_memcg(budget ? budget->memcg : NULL);
+		page = bloodtest_alloc_pages(p->node, gfp, order);
+		err = page ? 0 : -ENOMEM;
+		while (!err && attached < nr_pages) {
+			err = attach_page(p, page + attached, gfp);
+			attached += !err;
+		}
+		if (page)
+			put_page(page);
+		set_active_memcg(old_memcg);
+	}
 
 	if (err && budget)
-		atomic_long_inc(&budget->pages_left);
+		atomic_long_add(nr_pages - attached, &budget->pages_left);
 	return err;
+}
+
+/*
+ * When single pages come or go by the thousand, the allocator moves them to and
+ * from its per-CPU lists in ever larger batches, with preemption off. So a large
+ * buffer takes blocks if there are any to hand, though never in a passer-by's time.
+ */
+static int grow(struct bloodtest_pages *p, gfp_t gfp)
+{
+	if (gfpflags_allow_blocking(gfp) && READ_ONCE(p->nr_pages) >= 4 * BLOCK_PAGES &&
+	    !grow_by(p, (gfp & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC, BLOCK_ORDER))
+		return 0;
+	return grow_by(p, gfp, 0);
 }
 
 /**
@@ -215,11 +238,8 @@ void *bloodtest_pages_add(struct bloodtest_pages *p, gfp_t gfp)
 int bloodtest_pages_share(struct bloodtest_pages *p, struct bloodtest_pages *from)
 {
 	for (unsigned long i = 0; i < bloodtest_pages_used(from); i++) {
-		struct page *page = xa_load(&from->pages, i);
-		int err;
+		int err = attach_page(p, xa_load(&from->pages, i), BLOODTEST_GFP);
 
-		get_page(page);
-		err = attach_page(p, page, BLOODTEST_GFP);
 		if (err)
 			return err;
 		bloodtest_pages_append(p);

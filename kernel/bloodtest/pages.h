@@ -83,7 +83,7 @@ ssize_t bloodtest_pages_read(struct bloodtest_pages *p, char __user *buf, size_t
 int bloodtest_pages_mmap(struct bloodtest_pages *p, struct vm_area_struct *vma);
 
 #if IS_ENABLED(CONFIG_KUNIT)
-struct page *bloodtest_alloc_page(int node, gfp_t gfp);
+struct page *bloodtest_alloc_pages(int node, gfp_t gfp, unsigned int order);
 #endif
 
 /* A zeroed record to fill in, or NULL with the drop counted. */
