@@ -51,8 +51,9 @@ function usageColumns(report) {
 
 function culpritName(culprit) {
 	const who = culprit.pid ? `${culprit.comm}[${culprit.pid}]` : culprit.comm;
+	const cgroup = who && culprit.cgroup === "/" ? "" : culprit.cgroup;
 
-	return [who, culprit.cgroup, culprit.device].filter(part => part).join(" in ");
+	return [who, cgroup, culprit.device].filter(part => part).join(" in ");
 }
 
 function vitalsOf(report, page) {
