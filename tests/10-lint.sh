@@ -56,7 +56,10 @@ abi_entries() {
 
 manual() {
 	PYTHONDONTWRITEBYTECODE=1 PATH=/usr/bin:$PATH make -s -C "$TREE" O="$TMP/docs" \
-		SPHINXDIRS=admin-guide/bloodtest SPHINXOPTS="-W --keep-going -q" htmldocs
+		SPHINXDIRS=admin-guide/bloodtest SPHINXOPTS="-q -w $TMP/sphinx.log" htmldocs
+	# Our pages have no figures, and the kernel's build asks for graphviz regardless.
+	sed '/dot(1) not found/d' "$TMP/sphinx.log" | tee "$TMP/warnings"
+	[[ ! -s $TMP/warnings ]]
 	grep -q 'Hui Zhu' "$TMP/docs/Documentation/output/admin-guide/bloodtest/index.html"
 }
 

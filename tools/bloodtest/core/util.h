@@ -21,11 +21,14 @@ typedef long long s64;
 #define min(a, b)	({ __auto_type _x = (a); __auto_type _y = (b); _x < _y ? _x : _y; })
 #define max(a, b)	({ __auto_type _p = (a); __auto_type _q = (b); _p > _q ? _p : _q; })
 
-#ifndef __has_feature
-#define __has_feature(feature)	0
+/* clang's way of saying what gcc says with the macro */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
+#define __SANITIZE_ADDRESS__
+#endif
 #endif
 
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#ifdef __SANITIZE_ADDRESS__
 #define ADDRESS_SANITIZER	1
 #else
 #define ADDRESS_SANITIZER	0

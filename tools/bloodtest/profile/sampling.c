@@ -226,7 +226,7 @@ static int profile_retry(struct capture *capture, int error)
 		return 1;
 	}
 	if (error == ECANCELED && !event_is_clock(&sampling->event) && !asked.event.period)
-		return fail("sampling '%s' by rate wakes nohz_full CPUs: add period=, or --nohz-full",
+		return fail("a rate for '%s' wakes nohz_full CPUs: add period=, or --nohz-full",
 			    asked.event.name);
 	if (error == EOPNOTSUPP && event_is_clock(&sampling->event))
 		return give_up(capture, sampling, NEEDS_PERF);

@@ -91,9 +91,9 @@ static void a_file_is_known_as_its_mapping_shows_it(void **state)
 
 	do {
 		assert_non_null(fgets(line, sizeof(line), maps));
-		assert_int_equal(sscanf(line, "%*x-%llx %*s %*s %x:%x %llu", &end,
-					&identity.dev_major, &identity.dev_minor,
-					&identity.inode), 4);
+		if (sscanf(line, "%*x-%llx %*s %*s %x:%x %llu", &end, &identity.dev_major,
+			   &identity.dev_minor, &identity.inode) != 4)
+			fail_msg("not a mapping: %s", line);
 	} while (end <= (uintptr_t)names_in);
 	identity.size = stat.st_size;
 	identity.ctime_ns = timespec_ns(&stat.st_ctim);

@@ -33,29 +33,29 @@ again() {
 
 # It must still be running when it is killed: it exits only to report a fault.
 kill_in_time() {
-	stress_calls "$1" $RANDOM &
+	stress_calls "$1" "$RANDOM" &
 	pause_up_to 20
 	kill -KILL $!
 	wait $! 2>/dev/null || (($? == 128 + 9))
 }
 
 storm_in_a_cgroup() {
-	mkdir $CGROUP
+	mkdir "$CGROUP"
 	(
-		echo 0 >$CGROUP/cgroup.procs
-		exec stress_calls storm $RANDOM
+		echo 0 >"$CGROUP"/cgroup.procs
+		exec stress_calls storm "$RANDOM"
 	) &
 	pause_up_to 5
 	kill -KILL $!
 	wait $! 2>/dev/null || true
-	echo 1 >$CGROUP/cgroup.kill
-	eventually rmdir $CGROUP
+	echo 1 >"$CGROUP"/cgroup.kill
+	eventually rmdir "$CGROUP"
 }
 
 toggle_a_cpu() {
-	echo 0 >$CPU
+	echo 0 >"$CPU"
 	pause_up_to 2
-	echo 1 >$CPU
+	echo 1 >"$CPU"
 	pause_up_to 10
 }
 
@@ -85,33 +85,33 @@ survives_everything_at_once() {
 	for pid in "${pids[@]}"; do
 		wait "$pid"
 	done
-	echo 0 | tee $DEBUG/bloodtest/{task,perf}/on
+	echo 0 | tee "$DEBUG"/bloodtest/{task,perf}/on
 }
 
 survives_each_allocation_failing() {
-	echo 1000 >$DEBUG/bloodtest/task/rec_max
-	echo 200 | tee $DEBUG/bloodtest/perf/{rec_max,perf_freq}
-	echo 0 | tee $DEBUG/bloodtest/perf/perf_config $DEBUG/fail{slab,_page_alloc}/verbose \
-		$DEBUG/fail_page_alloc/min-order
-	echo N | tee $DEBUG/fail{slab,_page_alloc}/ignore-gfp-wait
+	echo 1000 >"$DEBUG"/bloodtest/task/rec_max
+	echo 200 | tee "$DEBUG"/bloodtest/perf/{rec_max,perf_freq}
+	echo 0 | tee "$DEBUG"/bloodtest/perf/perf_config "$DEBUG"/fail{slab,_page_alloc}/verbose \
+		"$DEBUG"/fail_page_alloc/min-order
+	echo N | tee "$DEBUG"/fail{slab,_page_alloc}/ignore-gfp-wait
 	stress_calls fail 2000 >&3
 }
 
 # In KiB. The slabs have KASAN's quarantine in them, and are kmemleak's to judge.
 charged_after() {
 	(
-		echo 0 >$CGROUP/cgroup.procs
+		echo 0 >"$CGROUP"/cgroup.procs
 		exec stress_calls repeat "$1"
 	)
 	sleep 5
-	awk '$1 == "kernel" { print int($2 / 1024) }' $CGROUP/memory.stat
+	awk '$1 == "kernel" { print int($2 / 1024) }' "$CGROUP"/memory.stat
 }
 
 checkups_in_a_row_leave_memory_where_it_was() {
 	local before after
 
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir $CGROUP
+	mkdir "$CGROUP"
 	on_exit "rmdir $CGROUP"
 	before=$(charged_after 10)
 	after=$(charged_after "$checkups")
@@ -122,14 +122,14 @@ checkups_in_a_row_leave_memory_where_it_was() {
 # An object is reported once two scans agree, and it is some seconds old.
 kmemleak_finds_nothing() {
 	sleep 6
-	echo scan >$DEBUG/kmemleak
-	echo scan >$DEBUG/kmemleak
-	tee leaks <$DEBUG/kmemleak
+	echo scan >"$DEBUG"/kmemleak
+	echo scan >"$DEBUG"/kmemleak
+	tee leaks <"$DEBUG"/kmemleak
 	[[ ! -s leaks ]]
 }
 
 tests=(survives_everything_at_once)
 [[ ! -e /proc/self/fail-nth ]] || tests+=(survives_each_allocation_failing)
 ((!checkups)) || tests+=(checkups_in_a_row_leave_memory_where_it_was)
-[[ ! -e $DEBUG/kmemleak ]] || tests+=(kmemleak_finds_nothing)
+[[ ! -e "$DEBUG"/kmemleak ]] || tests+=(kmemleak_finds_nothing)
 run_tests "${tests[@]}"

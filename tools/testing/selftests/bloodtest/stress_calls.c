@@ -296,7 +296,7 @@ static void fail_in_turn(const char *name, bool (*checkup)(void), long most)
 			err(1, "fail-nth");
 		/* It did not count down, so this one was past the last allocation. */
 		if (*left != '0') {
-			printf("# %s: %ld allocations failed in turn, and %ld refused the checkup\n",
+			printf("# %s: %ld allocations failed in turn; %ld refused the checkup\n",
 			       name, nth - 1, refused);
 			if (!refused || !checkup())
 				errx(1, "none was refused, or none works now");

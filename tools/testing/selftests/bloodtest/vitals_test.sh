@@ -33,7 +33,8 @@ has_lines() {
 note_ticks() {
 	awk -v cpus="$(nproc --all)" '
 		$1 == "cpu" { for (i = 2; i <= 9; i++) sum += $i }
-		FILENAME == "/proc/uptime" { print sum, 100 * $1 * cpus }' /proc/{stat,uptime} >>ticks
+		FILENAME == "/proc/uptime" { print sum, 100 * $1 * cpus }
+	' /proc/stat /proc/uptime >>ticks
 }
 
 # Each peer's second interval is free of the others starting up.
