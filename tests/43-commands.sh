@@ -76,6 +76,7 @@ make_run() {
 
 make_shell() {
 	# What is typed before the prompt is lost, so keep typing.
+	# shellcheck disable=SC2016 # it is for the guest to work out
 	{ while echo 'echo "I am $((6 * 7))"; exit'; do sleep 1; done || true; } 2>/dev/null |
 		timeout 120 scripts/guest --shell | grep -a 'I am 42' || [[ ${PIPESTATUS[*]:1} == '0 0' ]]
 }

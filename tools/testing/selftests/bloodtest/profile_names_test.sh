@@ -58,7 +58,7 @@ containers_are_told_apart_by_build_id() {
 containers_are_told_apart_by_inode() {
 	local id=none
 
-	two_binaries_at_one_path $id $id $id
+	two_binaries_at_one_path "$id" "$id" "$id"
 }
 
 containers_are_told_apart_with_one_build_id() {
