@@ -20,7 +20,9 @@ measure_children() {
 books_balance_with_5_ms_children() {
 	measure_children 100 5000
 	figure_balance "5 ms children"
-	holds '.balance.busy_ns > 0.95 * .window_ns'
+	# Not against the window: that grows while a guest waits for its host to open a file.
+	holds '(named("burner") | map(.cpu_ns) | add) as $children |
+	       $children >= 500e6 and $children > 0.95 * .balance.busy_ns'
 	holds '.balance | .busy_ns as $busy | .attributed_ns | near($busy; 0.01)'
 	holds '.balance | .busy_ns == .attributed_ns + .residual_ns'
 	holds '(.balance.interrupt_ns == null) == $off' \
@@ -50,7 +52,7 @@ every_2_ms_child_is_there_and_its_parent_is_named() {
 	holds '.programs[0] | .comm == "burner" and .count == 400 and
 	       .parent_comm == "tool_load" and
 	       (.cpu_ns | near($wait4 | map(.cpu_ns) | add; 0.02))' --slurpfile wait4 wait4
-	shows '^burner x400 \(exited\) +[0-9]+%|9)[0-9]%'
+	shows '^burner x400 \(exited\) +[0-9]+%'
 	shows "^  started by tool_load\[$(jq .command_pid json)\]"
 }
 
