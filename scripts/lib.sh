@@ -10,27 +10,57 @@ BASE_VERSION=6.12
 JOBS=${JOBS:-$(nproc)}
 PATH=$PATH:/usr/sbin:/sbin
 
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+# Prints "6.12" for any 6.12.y tree, and nothing for what is no kernel tree.
+tree_version() {
+	[[ -f $1/Makefile && -f $1/Kbuild ]] || return 0
+	awk '$1 == "VERSION" { v = $3 } $1 == "PATCHLEVEL" { print v "." $3; exit }' "$1/Makefile"
+}
+
+PORTS=("$TOP"/ports/*)
+VERSIONS=("$BASE_VERSION" "${PORTS[@]##*/}")
+# Unless KERNEL says which version, KSRC does.
+VERSION=${KERNEL:-$(tree_version "${KSRC:-/dev/null}")}
+if [[ " ${VERSIONS[*]} " != *" $VERSION "* ]]; then
+	[[ -z ${KERNEL:-} ]] || die "KERNEL=$KERNEL is none of: ${VERSIONS[*]}"
+	VERSION=$BASE_VERSION
+fi
+PORT=				# what this version needs on top of the sources
+[[ $VERSION == "$BASE_VERSION" ]] || PORT=$TOP/ports/$VERSION
+
+# The guest's machine, as the kernel, QEMU, gcc and Debian name it. The host is x86-64.
+case ${ARCH:-x86_64} in
+x86_64 | x86) ARCH=x86_64 QEMU=x86_64 CROSS_COMPILE='' DEBIAN_ARCH=amd64 ;;
+i386) QEMU=i386 CROSS_COMPILE=i686-linux-gnu- DEBIAN_ARCH=i386 ;;
+arm64 | aarch64) ARCH=arm64 QEMU=aarch64 CROSS_COMPILE=aarch64-linux-gnu- DEBIAN_ARCH=arm64 ;;
+s390 | s390x) ARCH=s390 QEMU=s390x CROSS_COMPILE=s390x-linux-gnu- DEBIAN_ARCH=s390x ;;
+*) die "ARCH=$ARCH is none of: x86_64 i386 arm64 s390" ;;
+esac
+export ARCH CROSS_COMPILE
+FOREIGN=${CROSS_COMPILE:+-$ARCH}	# ends the names of what is built for another machine
+ROOT=${FOREIGN:+$CACHE/root$FOREIGN}	# that machine's programs and libraries
+
 # Each source has a directory of its own, so that switching costs no rebuild.
 if [[ -n ${KSRC:-}${KERNEL_URL:-} ]]; then
 	[[ -z ${KSRC:-} ]] || KSRC=$(realpath -m "$KSRC")
-	WORK=$CACHE/$BASE_VERSION-$(sha256sum <<<"${KSRC:-$KERNEL_URL}" | cut -c-8)
+	WORK=$CACHE/$VERSION-$(sha256sum <<<"${KSRC:-$KERNEL_URL}" | cut -c-8)
 else
-	WORK=$CACHE/$BASE_VERSION
+	WORK=$CACHE/$VERSION
 fi
 TREE=$WORK/linux		# with the series applied; the tag "base" is without
 SCRATCH=$WORK/scratch		# a second work tree, where patches are tried
-OUT=${BLOODTEST_OUT:-$WORK/out}	# the tool and the selftests, built
+HOST_OUT=${BLOODTEST_OUT:-$WORK/out}
+OUT=$HOST_OUT$FOREIGN		# the tool and the selftests, built
 LOGS=$OUT/logs
 
 # A make that calls us must not hand its flags and variables to the kernel's.
 unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES
 # The tree is a git checkout; keep the "+" out of the kernel's release.
 export LOCALVERSION=
-
-die() {
-	printf '%s: %s\n' "${0##*/}" "$*" >&2
-	exit 1
-}
 
 # git in a repository of ours, whatever the user's own configuration says.
 own_git() {
@@ -95,25 +125,31 @@ show_progress() {
 	done
 }
 
-# Prints "6.12" for any 6.12.y tree, and nothing for what is no kernel tree.
-tree_version() {
-	[[ -f $1/Makefile && -f $1/Kbuild ]] || return 0
-	awk '$1 == "VERSION" { v = $3 } $1 == "PATCHLEVEL" { print v "." $3; exit }' "$1/Makefile"
-}
-
-require_base_version() {
+require_version() {
 	local version
 
 	version=$(tree_version "$1")
 	[[ -n $version ]] || die "${2:-$1} is not the top of a Linux source tree"
-	[[ $version == "$BASE_VERSION" ]] ||
-		die "wrong version: ${2:-$1} is Linux $version, and the series is for $BASE_VERSION"
+	[[ $version == "$VERSION" ]] ||
+		die "wrong version: ${2:-$1} is Linux $version, and the series is for" \
+		    "${KERNEL:-$(printf '%s or ' "${VERSIONS[@]}" | sed 's/ or $//')}"
 }
 
 # series_patches DIR: sets PATCHES to the files that DIR/series names.
 series_patches() {
 	mapfile -t PATCHES < <(grep -v '^#' "$1/series")
 	PATCHES=("${PATCHES[@]/#/$1/patches/}")
+}
+
+# released_series [OPTION...]: sets SERIES to the directory of the series that a user
+# gets, and PATCHES. A port's is not kept in git, so scripts/series makes it in $TMP.
+released_series() {
+	SERIES=$TOP
+	if [[ -n $PORT ]]; then
+		SERIES=$TMP/port
+		"$TOP/scripts/series" "$@" "$SERIES" || return
+	fi
+	series_patches "$SERIES"
 }
 
 # Puts the scratch tree back to the base. The caller holds its lock.
@@ -124,6 +160,23 @@ reset_scratch() {
 	rm -rf "$git_dir/index.lock" "$git_dir/rebase-apply"
 	own_git -C "$SCRATCH" checkout -qf --detach base
 	own_git -C "$SCRATCH" clean -qfdx
+}
+
+# config_fragments NAME: sets FRAGMENTS to the files of that kernel's options, in order.
+config_fragments() {
+	local configs=$TOP/scripts/configs name other
+
+	[[ -f $configs/$1.config ]] || die "there is no scripts/configs/$1.config"
+	FRAGMENTS=("$configs/guest.config")
+	for name in "$ARCH" "$1"; do
+		[[ $name != guest ]] || continue
+		# A line "# With: NAME" brings in another.
+		while read -r other; do
+			FRAGMENTS+=("$configs/$other.config")
+		done < <(sed -n 's/^# With: //p' "$configs/$name.config")
+		FRAGMENTS+=("$configs/$name.config")
+	done
+	FRAGMENTS+=(${PORT:+"$PORT/guest.config"})
 }
 
 # configure SOURCE BUILD FRAGMENT...: all off but what the fragments name. The

@@ -1,19 +1,19 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What the series touches compiles cleanly: at each patch, and with options off.
+# With an argument, only the whole series is compiled, once.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 lock "scratch tree"
 build=$WORK/build/checks
 last=$(own_git -C "$TREE" rev-parse HEAD)
-printf 'CONFIG_%s=y\n' KUNIT BLOODTEST_KUNIT_TEST >"$TMP/kunit.config"
+config_fragments kunit
 cd "$SCRATCH"
 
 # set_options [LINE...]: the guest's, with KUnit, and then those.
 set_options() {
-	configure "$SCRATCH" "$build" "$TOP/scripts/configs/guest.config" "$TMP/kunit.config" \
-		<(printf '%s\n' "$@")
+	configure "$SCRATCH" "$build" "${FRAGMENTS[@]}" <(printf '%s\n' "$@")
 }
 
 enabled() {
@@ -117,6 +117,12 @@ without_perf() {
 reset_scratch
 mkdir "$TMP"/{tool,top,selftests}
 set_options
+if (($#)); then
+	own_git checkout -q "$last"
+	check "builds without a warning under W=1" compile base "$last"
+	reset_scratch
+	exit
+fi
 # shellcheck disable=SC2046 # a list of paths without spaces
 sparse_messages $(changed_objects base "$last") >"$TMP/sparse.base"
 for commit in $(own_git rev-list --reverse "base..$last"); do

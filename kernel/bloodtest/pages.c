@@ -100,29 +100,41 @@ static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
 	return xas_error(&xas);
 }
 
+/* All or none, so that a block which is refused keeps no page from anyone else. */
+static bool take_from(struct bloodtest_budget *budget, long nr_pages)
+{
+	long left = atomic_long_read(&budget->pages_left);
+
+	do {
+		if (left < nr_pages)
+			return false;
+	} while (!atomic_long_try_cmpxchg(&budget->pages_left, &left, left - nr_pages));
+	return true;
+}
+
 static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
 {
 	struct bloodtest_budget *budget = p->budget;
 	long nr_pages = BIT(order), attached = 0;
 	struct mem_cgroup *old_memcg;
-	int err = -ENOSPC;
 	struct page *page;
+	int err;
 
 	if (READ_ONCE(p->nr_pages) + nr_pages > p->max_pages)
 		return -ENOSPC;
+	if (budget && !take_from(budget, nr_pages))
+		return -ENOSPC;
 
-	if (!budget || atomic_long_sub_return(nr_pages, &budget->pages_left) >= 0) {
-		old_memcg = set_active_memcg(budget ? budget->memcg : NULL);
-		page = bloodtest_alloc_pages(p->node, gfp, order);
-		err = page ? 0 : -ENOMEM;
-		while (!err && attached < nr_pages) {
-			err = attach_page(p, page + attached, gfp);
-			attached += !err;
-		}
-		if (page)
-			put_page(page);
-		set_active_memcg(old_memcg);
+	old_memcg = set_active_memcg(budget ? budget->memcg : NULL);
+	page = bloodtest_alloc_pages(p->node, gfp, order);
+	err = page ? 0 : -ENOMEM;
+	while (!err && attached < nr_pages) {
+		err = attach_page(p, page + attached, gfp);
+		attached += !err;
 	}
+	if (page)
+		put_page(page);
+	set_active_memcg(old_memcg);
 
 	if (err && budget)
 		atomic_long_add(nr_pages - attached, &budget->pages_left);
