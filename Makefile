@@ -7,8 +7,9 @@ export GUEST_COMMAND := $(value CMD)
 help:
 	@echo 'make demo                build Linux with the series, boot it, and take a checkup'
 	@echo 'make test [ONLY=WORD]    every check, or the suites in tests/ with WORD in their name'
+	@echo 'make test-all            that on every version and machine, then stress and fuzz'
 	@echo 'make bench               the cost of a checkup, beside that of its peers'
-	@echo 'make stress [MINUTES=N]  abuse a kernel that has its debug options on'
+	@echo 'make stress [MINUTES=N]  abuse kernels that have their debug options on'
 	@echo 'make fuzz [MINUTES=N]    fuzz the reader of saved files'
 	@echo 'make deb                 pack the tool for Debian'
 	@echo 'make shell               a prompt in the guest'
@@ -17,8 +18,9 @@ help:
 	@echo 'make series              refresh patches/ and series from the sources'
 	@echo 'make mbox                print the series as one thread of mail'
 	@echo
+	@echo 'KERNEL=7.3 takes that version for 6.12; ARCH=arm64, i386 or s390 that machine.'
 	@echo 'The kernel source is KSRC=DIR (only read), or a clone of KERNEL_URL=URL, or'
-	@echo "Debian's linux-source-6.12, or else a clone of the stable tree. It is kept, with"
+	@echo "Debian's linux-source package, or else a clone of the stable tree. It is kept, with"
 	@echo 'all that is built, in BLOODTEST_CACHE (~/.cache/bloodtest).'
 
 demo: prepare
@@ -43,8 +45,8 @@ stress:
 fuzz:
 	@scripts/fuzz $(or $(ONLY),reader) -max_total_time=$$(($(or $(MINUTES),30) * 60))
 
-prepare apply series mbox deb:
+prepare apply series mbox deb test-all:
 	@scripts/$@
 
-.PHONY: help demo shell run test bench stress fuzz prepare apply series mbox deb
+.PHONY: help demo shell run test test-all bench stress fuzz prepare apply series mbox deb
 .NOTPARALLEL:

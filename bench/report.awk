@@ -97,6 +97,17 @@ END {
 	row("A busy program: slower in a default checkup",
 	    slower("profile.compute", "idle.compute"), "%", "<", 0.5)
 
+	print "\nReading a larger file, to a usual one"
+	times = v("tenfold.bytes") / v("usual.bytes")
+	row("Its size", times)
+	for (i = 1; i <= split("text json folded pprof prometheus html diff", formats); i++) {
+		# Sorting ten times as much costs a third more for each record.
+		row("Time, " formats[i], v("tenfold." formats[i] ".cost") / v("usual." formats[i] ".cost"),
+		    "", "<=", int(times * 4 / 3))
+		row("Memory, " formats[i], v("tenfold." formats[i] ".peak") / v("usual." formats[i] ".peak"),
+		    "", "<=", int(times))
+	}
+
 	print "\nBy the clock, on two CPUs"
 	row("START and FINISH / BPF", v("wall.window.charged") / v("wall.bpf.charged"))
 	row("Cheapest monitor / report", cheapest("wall", "charged") / v("wall.report.charged"))

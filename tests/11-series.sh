@@ -4,8 +4,8 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+released_series
 lock "scratch tree"
-series_patches "$TOP"
 # scripts/tree has just made this from the sources.
 wanted=$(own_git -C "$TREE" rev-parse 'HEAD^{tree}')
 base=$(own_git -C "$TREE" rev-parse base)
@@ -20,7 +20,7 @@ is_the_sources() {
 }
 
 apply() {
-	make -s -C "$TOP" apply KSRC="$SCRATCH"
+	env -u KERNEL make -s -C "$TOP" apply KSRC="$SCRATCH"
 }
 
 by_git_am() {
@@ -32,7 +32,7 @@ by_git_am() {
 	[[ $(git rev-list --count base..) == "${#PATCHES[@]}" ]]
 	# Without scripts/series in between.
 	git diff --name-only --diff-filter=A base | while read -r path; do
-		cmp "$path" "$TOP/${path/#kernel\/bloodtest\/tests/kunit}"
+		[[ -f ${PORT:-$TOP}/$path.diff ]] || cmp "$path" "$TOP/${path/#kernel\/bloodtest\/tests/kunit}"
 	done
 	git diff base MAINTAINERS | sed -n 's/^+\([^+]\)/\1/p' | cmp - "$TOP/MAINTAINERS.snippet"
 }
@@ -43,7 +43,7 @@ trailers() {
 
 by_quilt() {
 	reset_scratch
-	QUILT_PATCHES=$TOP/patches QUILT_SERIES=$TOP/series quilt --quiltrc - push -aq
+	QUILT_PATCHES=$SERIES/patches QUILT_SERIES=$SERIES/series quilt --quiltrc - push -aq
 	rm -r .pc
 	git add -f .
 	is_the_sources "$(git write-tree)"
@@ -102,7 +102,7 @@ check "make apply leaves an untracked file alone" \
 check "make apply refuses a wrong version" \
 	refused "wrong version.*6\.1," commit_edit 's/^PATCHLEVEL = .*/PATCHLEVEL = 1/' Makefile
 check "make apply names a conflict" \
-	refused "conflict: .*exit-hook" commit_edit '/exit_tasks_rcu_start/d' kernel/exit.c
+	refused "conflict: .*exit" commit_edit '/exit_tasks_rcu_start/d' kernel/exit.c
 check "make apply backs out if git am stops halfway" refused "git am failed" hook_that_refuses
 reset_scratch
 [[ $(git rev-parse HEAD) == "$base" ]]

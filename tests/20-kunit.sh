@@ -1,10 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The KUnit suites, under the kernel's own runner, on two NUMA nodes.
+# The KUnit suites on two NUMA nodes: under the kernel's own runner, unless the
+# guest's kernel has them already.
+# Also on: i386 arm64 s390
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 build=$WORK/build/kunit
+log=$build/test.log
 # The .kunitconfig also serves UML, which has none of these.
 options=({SMP,NUMA,PCI,PERF_EVENTS,EXPERT}"=y")
 # These are on by default, and would only make the build longer.
@@ -26,13 +29,30 @@ kunit() {
 		--json="$TMP/results.json"
 }
 
-no_warnings() {
-	! grep -E -A20 'WARNING:|BUG:|Call Trace:' "$build/test.log"
+at_boot() {
+	guest "${numa[@]}" --append kunit.enable=1 -- dmesg -t >"$log"
+	PYTHONDONTWRITEBYTECODE=1 "$TREE/tools/testing/kunit/kunit.py" parse \
+		--json="$TMP/results.json" "$log"
 }
 
-lock "kunit kernel"
-check "kunit.py builds, boots and passes" kunit
-jq -r '.sub_groups[] | .name as $suite | .. | .test_cases? // empty | .[] |
+no_warnings() {
+	! grep -E -A20 'WARNING:|BUG:|Call Trace:' "$log"
+}
+
+numa=(--numa) needless=''
+if ! guest_has NUMA; then
+	numa=() needless=pages_lie_on_their_node
+	echo "# This machine has one node, so $needless is left out"
+fi
+if guest_has KUNIT; then
+	log=$TMP/test.log
+	check "the guest boots and passes" at_boot
+else
+	lock "kunit kernel"
+	check "kunit.py builds, boots and passes" kunit
+fi
+jq -r --arg needless "$needless" '.sub_groups[] | .name as $suite |
+       .. | .test_cases? // empty | .[] | select(.name != $needless) |
        "\(if .status == "PASS" then "" else "not " end)ok - \($suite): \(.name)"' \
 	"$TMP/results.json"
 check "KUnit's kernel logs no warning" no_warnings

@@ -109,6 +109,44 @@ bad_files_are_named() {
 	exits 1 'No space left' bash -c 'bloodtest report good.bt >/dev/full'
 }
 
+# poke FILE OFFSET BYTES VALUE: little-endian, as the sample is.
+poke() {
+	local i
+
+	for ((i = 0; i < $3; i++)); do
+		printf '%b' "\x$(printf %02x $((($4 >> 8 * i) & 255)))"
+	done | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# past_limit PATTERN SIZE [OFFSET BYTES VALUE]...: the sample, grown and changed so, is
+# refused within a second of CPU and 64 MiB. The offsets are those of the uapi header.
+past_limit() {
+	local pattern=$1
+
+	cp "$SAMPLE" big.bt
+	truncate -s "$2" big.bt
+	poke big.bt 16 8 "$2"
+	for ((i = 3; i < $#; i += 3)); do
+		poke big.bt "${@:i:3}"
+	done
+	exits 1 "$pattern" prlimit --cpu=1 --as=$((64 << 20)) bloodtest report big.bt
+	[[ ! -s out ]]
+}
+
+limits_are_refused_quickly() {
+	local size=$((8 << 20)) stream
+
+	stream=$(od -An -j40 -N8 -tu8 "$SAMPLE")
+	past_limit 'more than 1073741824 bytes' $((1 << 30 | 1))
+	past_limit 'more than 1073741824 bytes' $((1 << 40))
+	past_limit 'more than 16384 streams' $((1 << 30)) 36 4 16385
+	past_limit 'more than 256 fields' $size $((stream + 40)) 4 257
+	past_limit 'more than 4194304 records' $size $((stream + 32)) 4 1 $((stream + 36)) 4 0 \
+		$((stream + 40)) 4 0 $((stream + 64)) 8 4194305
+	past_limit 'does not fit' $size $((stream + 64)) 8 $((1 << 60))
+	past_limit 'memory' $((1 << 30))
+}
+
 checksum_is_gzips() {
 	bloodtest record "${QUICK[@]}" -o sum.bt
 	{ head -c 88 sum.bt; head -c 4 /dev/zero; tail -c +93 sum.bt; } | gzip >sum.gz
@@ -195,6 +233,7 @@ check "it says why there is no device" says_why_there_is_no_device
 check "bad usage is explained, with status 2" bad_usage_is_explained
 check "the exit status is the command's" status_is_the_commands
 check "bad files are named, and give no rows" bad_files_are_named
+check "a file past a limit is refused, in little time and memory" limits_are_refused_quickly
 check "the checksum is gzip's CRC-32" checksum_is_gzips
 check "two writers, a kill or a size limit leave one whole file" saves_are_atomic
 check "a terminal gets colour and progress, and Ctrl-C still reports" \

@@ -16,7 +16,7 @@ small_tree() {
 
 # fetch VARIABLE=VALUE: into a cache of its own, which must then hold that source.
 fetch() {
-	env -u KSRC -u KERNEL_URL -u BLOODTEST_OUT BLOODTEST_CACHE="$cache" "$1" scripts/source
+	env -u KERNEL -u KSRC -u KERNEL_URL -u BLOODTEST_OUT BLOODTEST_CACHE="$cache" "$1" scripts/source
 	own_git -C "$cache"/*/linux show base:Makefile | grep -x 'PATCHLEVEL = 12'
 }
 
@@ -45,6 +45,11 @@ resumes() {
 	fetch KSRC="$TMP/directory" 2>"$TMP/again"
 	grep 'under git' "$TMP/again"
 	[[ $(cat "$TMP/again") != *Getting* ]]
+}
+
+bad_choices() {
+	fails_with 'KERNEL=5.4 is none of: 6.12 7.3' make -s demo KERNEL=5.4
+	fails_with 'ARCH=vax is none of' make -s demo ARCH=vax
 }
 
 bad_sources() {
@@ -89,6 +94,7 @@ make_demo() {
 check "the source can be cloned from KERNEL_URL" from_a_url
 check "the source can be KSRC, and an interrupted fetch resumes" resumes
 check "a source that will not do is explained" bad_sources
+check "a version or a machine that there is none of is explained" bad_choices
 check "without apt, what is missing is named" without_apt
 check "make run gives the command's output and status" make_run
 check "the guest has a prompt" make_shell

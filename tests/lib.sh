@@ -42,6 +42,11 @@ guest() {
 	"$TOP/scripts/guest" "$@"
 }
 
+# guest_has OPTION: whether the guest's kernel was built with it.
+guest_has() {
+	grep -qx "CONFIG_$1=y" "$WORK/images/guest$FOREIGN/.config"
+}
+
 # unshared COMMAND: prints it such that it sees no writable disk of the host's,
 # for how full that is must not decide the guest's health.
 unshared() {

@@ -116,6 +116,25 @@ TEST_F(bloodtest, other_pid_namespace_is_not_let_in)
 	EXPECT_EQ(0, try_start(fd, accounting()));
 }
 
+/* Of perf's own requests, lockdown refuses those for the kernel's registers. */
+static bool perf_is_locked_down(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.sample_type = PERF_SAMPLE_REGS_INTR,
+		.sample_regs_intr = 1,
+	};
+
+	return errno_of(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0)) == EPERM;
+}
+
+TEST_F(bloodtest, profile_does_not_get_past_lockdown)
+{
+	EXPECT_EQ(perf_is_locked_down() ? EPERM : 0, try_start(open_device(), profiling(100)));
+	EXPECT_EQ(0, try_start(open_device(), accounting()));
+}
+
 static bool kallsyms_shows_addresses(void)
 {
 	char line[256];

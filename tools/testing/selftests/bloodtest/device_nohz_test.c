@@ -41,7 +41,7 @@ TEST_F(bloodtest, quiet_cpu_is_not_interrupted)
 {
 	int cpu = read_number(NOHZ_FULL), tries = 0;
 	struct bloodtest_header *result;
-	long long extra;
+	long long extra, used;
 	pid_t pid;
 
 	if (!cpu)
@@ -49,9 +49,11 @@ TEST_F(bloodtest, quiet_cpu_is_not_interrupted)
 	pin(0);
 	pid = spawn_spinner("quiet", cpu);
 	do {
+		used = -process_cpu_ns(pid);
 		extra = -count_interrupts(cpu);
 		result = checkup(0);
 		extra += count_interrupts(cpu);
+		used += process_cpu_ns(pid);
 	} while (extra && ++tries < 2 * TRIES);
 	EXPECT_EQ(0, extra);
 
@@ -61,9 +63,11 @@ TEST_F(bloodtest, quiet_cpu_is_not_interrupted)
 	EXPECT_EQ(ECANCELED, get(only(result, "counters", "cpu", cpu), "error"));
 	EXPECT_EQ(0, get(only(result, "sampling", "cpu", 0), "error"));
 
-	/* Without a tick, the scheduler's own figure moves once a second. */
-	EXPECT_WITHIN(270 * MS, get(thread_of(result, pid), "cpu_ns"),
-		      window_ns(result) + get(first_record(result, "walks"), "end_walk_ns"));
+	/*
+	 * Without a tick, the scheduler's own figure moves once a second. The window
+	 * is no bound for it: that is by another clock, which runs a little apart.
+	 */
+	EXPECT_WITHIN(270 * MS, get(thread_of(result, pid), "cpu_ns"), used);
 	EXPECT_WITHIN(270 * MS, get(thread_of(result, pid), "user_ns"), 2 * window_ns(result));
 	EXPECT_WITHIN(270 * MS, get(only(result, "cpus", "cpu", cpu), "user_ns"),
 		      2 * window_ns(result));

@@ -1,0 +1,14 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# On each other version of Linux the series applies, and our objects compile.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+unset KSRC KERNEL_URL
+for KERNEL in "${VERSIONS[@]}"; do
+	[[ $KERNEL != "$VERSION" ]] || continue
+	export KERNEL
+	"$TOP/scripts/tree"
+	{ "$TOP/tests/11-series.sh"; "$TOP/tests/12-builds.sh" once; } |
+		sed -E "s/^(not )?ok - /&$KERNEL: /"
+done

@@ -1,0 +1,8 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# watch and diff, in the guest.
+# Also on: i386 arm64
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+selftests -- diff_test.sh "$(unshared watch_test.sh)"

@@ -1,0 +1,30 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The kernel's own defconfig, with the option on; and 32-bit programs on it.
+# shellcheck disable=SC2016 source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+"$TOP/scripts/deps" defconfig i386
+"$TOP/scripts/build" defconfig
+ARCH=i386 "$TOP/scripts/root"
+ARCH=i386 "$TOP/scripts/build-user" selftests
+mkdir "$TMP/share"
+make -s -j"$JOBS" -C "$TOP/tools/bloodtest" O="$TMP/share" STATIC=1 CFLAGS=-O0 \
+	CROSS_COMPILE=i686-linux-gnu-
+
+# One CPU, for the sake of its jump labels: see guest.config.
+machine=(--kernel defconfig --cpus 1 --share "$TMP/share")
+
+# takes_a_checkup TOOL MACHINE
+takes_a_checkup() {
+	guest "${machine[@]}" -- "readelf -h \$(command -v $1) | grep -q '$2' &&
+		$1 --source kernel --format json -- tool_load children 5 100000 | tail -n +6" |
+		jq -e '([.processes[] | select(.comm == "burner" and .cpu_ns >= 1e8)] | length == 5) and
+		       .profile.samples > 0'
+}
+
+check "defconfig boots, and takes a checkup" takes_a_checkup bloodtest X86-64
+check "a 32-bit tool takes one on that 64-bit kernel" takes_a_checkup '$SHARE/bloodtest' 80386
+loader=$(printf '%q ' "$CACHE/root-i386/lib/ld-linux.so.2" --library-path \
+	"$CACHE/root-i386/lib/i386-linux-gnu")
+selftests "${machine[@]}" -- "$loader $HOST_OUT-i386/selftests/device_calls_test"

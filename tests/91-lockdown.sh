@@ -1,0 +1,21 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A kernel that is locked down for confidentiality gives accounts, and no samples.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+"$TOP/scripts/build" rt
+machine=(--kernel rt --append lockdown=confidentiality
+	 --expect '/Lock dependency validator/,/per task-struct memory footprint/')
+
+the_tool_goes_on() {
+	guest "${machine[@]}" -- 'bloodtest --source kernel --format json -- tool_load children 5 5000 |
+		tail -n +6' | tee "$TMP/json" |
+		jq -e '[.processes[] | select(.comm == "burner")] | length == 5'
+	grep -i lockdown "$TMP/json"
+}
+
+check "the tool gives the accounts, and says why there is no profile" the_tool_goes_on
+selftests "${machine[@]}" -- 'dmesg | grep "Kernel is locked down"' \
+	'device_access_test -t profile_does_not_get_past_lockdown' \
+	'! tee /sys/kernel/debug/bloodtest/perf/on <<<1 2>/dev/null'
