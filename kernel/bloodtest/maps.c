@@ -194,7 +194,7 @@ static struct mm_struct *get_image(pid_t pid, struct map_record *image)
 
 	guard(rcu)();
 	task = find_task_by_pid_ns(pid, &init_pid_ns);
-	if (!task || task->tgid != pid || (task->flags & PF_KTHREAD))
+	if (!task || task->tgid != pid || (READ_ONCE(task->flags) & PF_KTHREAD))
 		return NULL;
 
 	task = bloodtest_lock_mm_owner(task);
@@ -206,7 +206,7 @@ static struct mm_struct *get_image(pid_t pid, struct map_record *image)
 	 * far along has been through the hook. Its task_lock orders these reads.
 	 */
 	identify(image, task);
-	if (!task->in_execve && image->exec_id == READ_ONCE(task->self_exec_id)) {
+	if (!data_race(task->in_execve) && image->exec_id == READ_ONCE(task->self_exec_id)) {
 		mm = task->mm;
 		mmget(mm);
 	}

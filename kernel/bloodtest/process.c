@@ -122,12 +122,12 @@ static __always_inline void describe(struct bloodtest_checkup *checkup,
 	record->nr_threads = atomic_read(&leader->signal->live);
 	bloodtest_copy_comm(record->comm, leader);
 
-	if (leader->flags & PF_KTHREAD)
+	if (READ_ONCE(leader->flags) & PF_KTHREAD)
 		record->flags |= BLOODTEST_TASK_KERNEL;
 	if (record->start_ns >= checkup->start_ns)
 		record->flags |= BLOODTEST_TASK_BORN;
 	if (!record->nr_threads)
-		record->exit_code = leader->signal->group_exit_code;
+		record->exit_code = READ_ONCE(leader->signal->group_exit_code);
 }
 
 void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int processes)
@@ -160,7 +160,7 @@ void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_stru
 	if (state->cgroup_id != bloodtest_cgroup_id(leader))
 		state->cgroup_id = bloodtest_note_cgroup(checkup, leader);
 	record->cgroup_id = state->cgroup_id;
-	if (!record->nr_threads && leader->exit_state && thread_group_empty(leader))
+	if (!record->nr_threads && data_race(leader->exit_state && thread_group_empty(leader)))
 		record->flags |= BLOODTEST_TASK_ZOMBIE;
 	if (!(record->flags & BLOODTEST_TASK_KERNEL))
 		read_memory(record, leader, active);

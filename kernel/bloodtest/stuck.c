@@ -42,7 +42,7 @@ static bool read_stack(struct task_struct *task, unsigned long *frames, unsigned
 {
 	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 
-	if (task_curr(task) || task_state_to_char(task) != 'D')
+	if (task_curr(task) || data_race(task_state_to_char(task)) != 'D')
 		return false;
 
 	*nr = stack_trace_save_tsk(task, frames, MAX_FRAMES, 0);

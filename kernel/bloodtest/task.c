@@ -51,9 +51,13 @@ static void add_up_io(struct signal_struct *signal, struct task_io_accounting *i
 {
 	struct task_struct *thread;
 
-	*io = signal->ioac;
-	__for_each_thread(signal, thread)
-		task_io_accounting_add(io, &thread->ioac);
+	/* No lock keeps a running thread from adding to its own counters. */
+	*io = data_race(signal->ioac);
+	__for_each_thread(signal, thread) {
+		struct task_io_accounting own = data_race(thread->ioac);
+
+		task_io_accounting_add(io, &own);
+	}
 }
 
 /* stats_lock keeps a thread that is folded into the totals from counting twice. */

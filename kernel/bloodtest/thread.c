@@ -76,19 +76,19 @@ static noinline void read_live_times(struct task_struct *task, u64 *figures)
 	figures[BLOODTEST_CPU_NS] = task_sched_runtime(task);
 	task_cputime(task, &figures[BLOODTEST_USER_NS], &figures[BLOODTEST_SYSTEM_NS]);
 	if (task == current)
-		figures[BLOODTEST_WAIT_NS] = task->sched_info.run_delay;
+		figures[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
 	else
 		task_call_func(task, read_wait, &figures[BLOODTEST_WAIT_NS]);
 }
 
-/* Into zeroed memory. */
+/* Into zeroed memory. The thread may be running, and adding to its counters. */
 static __always_inline void read_thread(struct bloodtest_reading *reading,
 					struct task_struct *task, u32 tid)
 {
 	u64 *figures = reading->figures;
 
 	reading->task = task;
-	reading->start_ns = task->start_time;
+	reading->start_ns = READ_ONCE(task->start_time);
 	reading->tid = tid;
 	reading->exec_id = READ_ONCE(task->self_exec_id);
 
@@ -101,10 +101,10 @@ static __always_inline void read_thread(struct bloodtest_reading *reading,
 		figures[BLOODTEST_SYSTEM_NS] = READ_ONCE(task->stime);
 		figures[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
 	}
-	figures[BLOODTEST_VOLUNTARY_SWITCHES] = task->nvcsw;
-	figures[BLOODTEST_INVOLUNTARY_SWITCHES] = task->nivcsw;
-	figures[BLOODTEST_MINOR_FAULTS] = task->min_flt;
-	figures[BLOODTEST_MAJOR_FAULTS] = task->maj_flt;
+	figures[BLOODTEST_VOLUNTARY_SWITCHES] = READ_ONCE(task->nvcsw);
+	figures[BLOODTEST_INVOLUNTARY_SWITCHES] = READ_ONCE(task->nivcsw);
+	figures[BLOODTEST_MINOR_FAULTS] = READ_ONCE(task->min_flt);
+	figures[BLOODTEST_MAJOR_FAULTS] = READ_ONCE(task->maj_flt);
 	bloodtest_read_io(figures, task);
 }
 
@@ -118,12 +118,12 @@ static void sight(struct bloodtest_checkup *checkup, struct bloodtest_sighting *
 	sighting->process_start_ns = bloodtest_process_start(task);
 	sighting->cgroup_id = bloodtest_note_cgroup(checkup, task);
 	sighting->cpu = task_cpu(task);
-	sighting->state = task_state_to_char(task);
+	sighting->state = data_race(task_state_to_char(task));
 	bloodtest_copy_comm(sighting->comm, task);
 
-	if (task->flags & PF_KTHREAD)
+	if (READ_ONCE(task->flags) & PF_KTHREAD)
 		sighting->flags |= BLOODTEST_TASK_KERNEL;
-	if (!(task->flags & PF_FORKNOEXEC) || occasion == BLOODTEST_AT_EXEC)
+	if (!(READ_ONCE(task->flags) & PF_FORKNOEXEC) || occasion == BLOODTEST_AT_EXEC)
 		sighting->flags |= BLOODTEST_TASK_EXECED;
 	if (READ_ONCE(task->exit_state) == EXIT_ZOMBIE)
 		sighting->flags |= BLOODTEST_TASK_ZOMBIE;
@@ -174,7 +174,7 @@ static __always_inline void visit_at_start(struct task_struct *task, u32 tid, vo
 	struct thread_state *state = data;
 	struct bloodtest_reading *baseline;
 
-	if (task->start_time >= state->books.start_ns)
+	if (READ_ONCE(task->start_time) >= state->books.start_ns)
 		return;
 
 	baseline = bloodtest_pages_append(&state->books.baselines);
@@ -218,7 +218,8 @@ static __always_inline bool slept_through(struct thread_state *state, struct tas
 	state->baseline = baseline;
 
 	/* Runtime alone will not do: after a long interrupt its clock stands still for a while. */
-	return baseline && baseline->task == task && baseline->start_ns == task->start_time &&
+	return baseline && baseline->task == task &&
+	       baseline->start_ns == READ_ONCE(task->start_time) &&
 	       baseline->figures[BLOODTEST_VOLUNTARY_SWITCHES] == READ_ONCE(task->nvcsw) &&
 	       baseline->figures[BLOODTEST_CPU_NS] == READ_ONCE(task->se.sum_exec_runtime) &&
 	       !READ_ONCE(task->on_rq) &&
@@ -273,7 +274,9 @@ struct task_struct *bloodtest_get_thread(const struct bloodtest_thread_record *r
 
 	guard(rcu)();
 	task = find_task_by_pid_ns(record->tid, &init_pid_ns);
-	return task && task->start_time == record->start_ns ? get_task_struct(task) : NULL;
+	if (!task || READ_ONCE(task->start_time) != record->start_ns)
+		return NULL;
+	return get_task_struct(task);
 }
 
 /* This can sleep, so it is left until the end, and done only for those that ran. */
@@ -286,9 +289,9 @@ static void name_kernel_thread(struct bloodtest_checkup *checkup,
 	if (!task)
 		return;
 
-	if (task->flags & PF_WQ_WORKER)
+	if (READ_ONCE(task->flags) & PF_WQ_WORKER)
 		wq_worker_comm(name, sizeof(name), task);
-	else if (task->flags & PF_KTHREAD)
+	else if (READ_ONCE(task->flags) & PF_KTHREAD)
 		get_kthread_comm(name, sizeof(name), task);
 	else
 		name[0] = '\0';

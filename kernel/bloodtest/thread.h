@@ -14,13 +14,13 @@ struct task_struct *bloodtest_get_thread(const struct bloodtest_thread_record *r
 static inline void bloodtest_read_io(u64 *figures, const struct task_struct *task)
 {
 #ifdef CONFIG_TASK_IO_ACCOUNTING
-	figures[BLOODTEST_READ_BYTES] = task->ioac.read_bytes;
-	figures[BLOODTEST_WRITE_BYTES] = task->ioac.write_bytes;
-	figures[BLOODTEST_CANCELLED_WRITE_BYTES] = task->ioac.cancelled_write_bytes;
+	figures[BLOODTEST_READ_BYTES] = READ_ONCE(task->ioac.read_bytes);
+	figures[BLOODTEST_WRITE_BYTES] = READ_ONCE(task->ioac.write_bytes);
+	figures[BLOODTEST_CANCELLED_WRITE_BYTES] = READ_ONCE(task->ioac.cancelled_write_bytes);
 #endif
 #ifdef CONFIG_TASK_XACCT
-	figures[BLOODTEST_READ_CHARS] = task->ioac.rchar;
-	figures[BLOODTEST_WRITE_CHARS] = task->ioac.wchar;
+	figures[BLOODTEST_READ_CHARS] = READ_ONCE(task->ioac.rchar);
+	figures[BLOODTEST_WRITE_CHARS] = READ_ONCE(task->ioac.wchar);
 #endif
 }
 
