@@ -9,9 +9,10 @@ TEST_PROGS := $(wildcard *_test.sh)
 TEST_FILES := $(filter-out $(TEST_PROGS),$(wildcard *.sh))
 LOCAL_HDRS := $(wildcard *.h)
 
-CFLAGS += -O2 -g -Wall $(KHDR_INCLUDES)
-# The harness has unused parameters, compares signed with unsigned, and longjmps.
-CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-clobbered
+CFLAGS += -O2 -g -Wall -D_FILE_OFFSET_BITS=64 $(KHDR_INCLUDES)
+# The harness has unused parameters, compares signed with unsigned, longjmps, and
+# prints a pointer as an intmax_t.
+CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-clobbered -Wno-pointer-to-int-cast
 # The profile's tests need the workloads' stacks.
 CFLAGS += -fno-omit-frame-pointer
 LDLIBS += -pthread -lm

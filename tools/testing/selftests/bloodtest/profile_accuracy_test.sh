@@ -56,8 +56,10 @@ the_period_adds_up_to_the_cpu_time() {
 
 # perf's window holds ours, and the tool's own start and end besides.
 counts_agree_with_perf_stat() {
-	local events=page-faults,context-switches,msr/tsc/ name
+	local clock=msr/tsc/ events name
 
+	[[ -d /sys/bus/event_source/devices/msr ]] || clock=software/config=0/
+	events=page-faults,context-switches,$clock
 	# The first time, files are read.
 	for _ in 1 2; do
 		perf stat -a -x ' ' -o perf.txt -e "$events" -- \
@@ -75,8 +77,8 @@ counts_agree_with_perf_stat() {
 		holds "counter(\"$name\").value / (env.PERF | tonumber) | . > 0.95 and . <= 1"
 	done
 	# This one runs on while the tool waits outside its window, so compare the rates.
-	PERF=$(awk '$2 == "msr/tsc/" { print $1 / $3 }' perf.txt)
-	holds 'counter("msr/tsc/") | .value / .running_ns / (env.PERF | tonumber) - 1 | fabs < 0.01'
+	PERF=$(awk -v name="$clock" '$2 == name { print $1 / $3 }' perf.txt)
+	holds "counter(\"$clock\") | .value / .running_ns / (env.PERF | tonumber) - 1 | fabs < 0.01"
 }
 
 # The least CPU time of three checkups, helpers included, beside a spinning process.
@@ -92,10 +94,12 @@ cost_beside() {
 }
 
 a_huge_process_costs_no_more() {
+	local gib=$(($(getconf LONG_BIT) == 64 ? 4 : 1))
+
 	cost_beside >small
-	cost_beside resident=4096 descriptors=100000 >huge
+	cost_beside resident=$((gib * 1024)) descriptors=100000 >huge
 	echo "# cost in ms: $(<small) beside a small process, $(<huge) beside a huge one" >&3
-	holds '.processes[] | select(.comm == "profile_load") | .rss_bytes > 4e9'
+	holds ".processes[] | select(.comm == \"profile_load\") | .rss_bytes > ${gib}e9"
 	holds 'of("profile_load")[0].symbol == "spin_here"'
 	(($(<small) > 0 && $(<huge) <= $(<small) * 11 / 10 + 1))
 }
