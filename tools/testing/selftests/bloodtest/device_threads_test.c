@@ -218,6 +218,16 @@ TEST_F(bloodtest, process_shorter_than_a_tick_is_not_free)
 	EXPECT_WITHIN(ARRAY_SIZE(pids) * 3 / 4, close_enough, ARRAY_SIZE(pids));
 }
 
+/* burn() asks the time so often that, where a system call is dear, it shows. */
+static void burn_in_user(long long ns)
+{
+	long long until = own_cpu_ns() + ns;
+
+	while (own_cpu_ns() < until)
+		for (int i = 0; i < 50; i++)
+			spin_briefly();
+}
+
 static void burn_in_kernel(long long ns)
 {
 	long long until = own_cpu_ns() + ns;
@@ -230,7 +240,9 @@ static void burn_in_kernel(long long ns)
 
 TEST_F(bloodtest, split_is_not_that_of_the_whole_life)
 {
-	static void (* const ways[])(long long ns) = { burn, burn_in_kernel, burn };
+	static void (* const ways[])(long long ns) = {
+		burn_in_user, burn_in_kernel, burn_in_user,
+	};
 
 	for (int i = 0; i < ARRAY_SIZE(ways); i++) {
 		int fd = start();

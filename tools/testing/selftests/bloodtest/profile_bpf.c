@@ -93,9 +93,13 @@ static int overlaps(const struct program *a, const struct program *b)
 
 int main(void)
 {
-	struct program first = load("first"), second = first;
+	struct program first, second;
 	int tries = 0;
 
+	/* The JIT gives up a stretch of memory with its last program, and next takes another. */
+	load("keeper");
+	first = load("first");
+	second = first;
 	spin(&first, "first");
 	/* Its memory is freed after a grace period. */
 	do {
