@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The patches in this checkout: are they fresh, and do they apply in every way?
+# Also on: ports
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What the series touches compiles cleanly: at each patch, and with options off.
-# With an argument, only the whole series is compiled, once.
+# A port is compiled only once, whole.
+# Also on: ports
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -117,7 +118,7 @@ without_perf() {
 reset_scratch
 mkdir "$TMP"/{tool,top,selftests}
 set_options
-if (($#)); then
+if [[ -n $PORT ]]; then
 	own_git checkout -q "$last"
 	check "builds without a warning under W=1" compile base "$last"
 	reset_scratch

@@ -5,10 +5,9 @@
 . "$(dirname "$0")/lib.sh"
 
 unset KSRC KERNEL_URL
-for KERNEL in "${VERSIONS[@]}"; do
-	[[ $KERNEL != "$VERSION" ]] || continue
+for KERNEL in "${PORTS[@]##*/}"; do
 	export KERNEL
 	"$TOP/scripts/tree"
-	{ "$TOP/tests/11-series.sh"; "$TOP/tests/12-builds.sh" once; } |
+	{ "$TOP/tests/11-series.sh"; "$TOP/tests/12-builds.sh"; } |
 		sed -E "s/^(not )?ok - /&$KERNEL: /"
 done

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The KUnit suites on two NUMA nodes: under the kernel's own runner, unless the
 # guest's kernel has them already.
-# Also on: i386 arm64 s390
+# Also on: ports i386 arm64 s390
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

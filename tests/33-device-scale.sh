@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # 50,000 threads and 50,000 exits in one window.
-# Also on: arm64
+# Also on: ports arm64
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

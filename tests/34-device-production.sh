@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # /dev/bloodtest on a machine with debugfs off and a CPU that must stay quiet.
-# Also on: arm64
+# Also on: ports arm64
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Four CPUs on two nodes, of 64 that the kernel makes room for.
+# Also on: ports
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

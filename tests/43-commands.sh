@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The Makefile's commands and the scripts behind them, as a newcomer meets them.
+# Also on: ports
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A checkup that the guest saved reads the same on the host, whatever their byte order.
-# Also on: i386 arm64 s390
+# Also on: ports i386 arm64 s390
 # shellcheck disable=SC2016 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

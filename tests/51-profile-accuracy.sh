@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The profile and the counters against perf, on a clock that the host cannot disturb.
-# Also on: i386 arm64
+# Also on: ports i386 arm64
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

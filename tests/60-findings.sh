@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each finding, caused for real. The manual's table is from: -n 10 -H 50
-# Also on: i386 arm64
+# Also on: ports i386 arm64
 # shellcheck source=tests/ailments.sh
 . "$(dirname "$0")/ailments.sh"
 

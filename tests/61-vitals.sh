@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The vitals against their peers, and where a source hangs or is missing.
-# Also on: i386 arm64
+# Also on: ports i386 arm64
 # shellcheck source=tests/ailments.sh
 . "$(dirname "$0")/ailments.sh"
 

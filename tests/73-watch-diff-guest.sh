@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # watch and diff, in the guest.
-# Also on: i386 arm64
+# Also on: ports i386 arm64
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
