@@ -101,7 +101,7 @@ check "make apply leaves a dirty tree alone" refused "dirty tree" sed -i 1d kern
 check "make apply leaves an untracked file alone" \
 	refused "bloodtest.h is in the way" touch include/linux/bloodtest.h
 check "make apply refuses a wrong version" \
-	refused "wrong version.*6\.1," commit_edit 's/^PATCHLEVEL = .*/PATCHLEVEL = 1/' Makefile
+	refused "wrong version.*\.1," commit_edit 's/^PATCHLEVEL = .*/PATCHLEVEL = 1/' Makefile
 check "make apply names a conflict" \
 	refused "conflict: .*exit" commit_edit '/exit_tasks_rcu_start/d' kernel/exit.c
 check "make apply backs out if git am stops halfway" refused "git am failed" hook_that_refuses

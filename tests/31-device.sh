@@ -5,7 +5,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-selftests --append possible_cpus=4 --disk 64M --disk 64M -- \
+selftests --disk 64M --disk 64M -- \
 	'mkfs.ext4 -q /dev/vda && mkdir disk && mount /dev/vda disk && cd disk' \
 	'mkswap -q /dev/vdb && swapon /dev/vdb' \
 	device_calls_test device_result_test device_access_test device_threads_test \

@@ -81,9 +81,9 @@ make_run() {
 }
 
 make_shell() {
-	# What is typed before the prompt is lost, so keep typing.
+	# What is typed before the prompt is lost, so keep typing a line of which no tail exits.
 	# shellcheck disable=SC2016 # it is for the guest to work out
-	{ while echo 'echo "I am $((6 * 7))"; exit'; do sleep 1; done || true; } 2>/dev/null |
+	{ while echo 'e=ex; echo I am $((6 * 7)); ${e}it'; do sleep 1; done || true; } 2>/dev/null |
 		timeout 120 scripts/guest --shell | grep -a 'I am 42' || [[ ${PIPESTATUS[*]:1} == '0 0' ]]
 }
 

@@ -176,7 +176,7 @@ TEST_F(bloodtest, killed_runs_leave_nothing_behind)
 	long long before;
 
 	record_tasks();
-	set(PERF "rec_max", 100000);
+	set(PERF "rec_max", 200000 / possible_cpus());
 	set(PERF "on", 1);
 	before = read_key("/proc/meminfo", "MemAvailable:");
 	/* Each has megabytes of buffers, and there are more than may run at once. */
