@@ -117,13 +117,14 @@ without_perf() {
 
 reset_scratch
 mkdir "$TMP"/{tool,top,selftests}
-set_options
 if [[ -n $PORT ]]; then
 	own_git checkout -q "$last"
+	set_options
 	check "builds without a warning under W=1" compile base "$last"
 	reset_scratch
 	exit
 fi
+set_options
 # shellcheck disable=SC2046 # a list of paths without spaces
 sparse_messages $(changed_objects base "$last") >"$TMP/sparse.base"
 for commit in $(own_git rev-list --reverse "base..$last"); do

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/ailments.sh"
 
 # A busy host stretches the guest's interrupts, and not evenly over the peers' windows.
-sick_guest --append tsc=noirqtime --expect '/EXT4-fs.*mount(ing)? with data=/' \
+sick_guest --append tsc=noirqtime --expect '/EXT4-fs.*(with data=|data=journal)/' \
 	-- "vitals_test.sh $*"
 (($#)) || sick_guest --append psi=0 -- vitals_test.sh
 (($#)) || sick_guest -- 'vitals_test.sh says_that_cgroup_v1_is_not_read says_which_controller_is_on_v1'

@@ -186,6 +186,19 @@ static void paging(void **state)
 	assert_contains(reason(TEST_OOM_KILLS, NULL), "does not count");
 }
 
+static void a_cgroups_reclaim_is_not_the_machines(void **state)
+{
+	static const char before[] = "allocstall_normal 4\nallocstall_movable 1\npgscan_direct 7\n";
+
+	run(&paging_probe, "/proc/vmstat", before,
+	    "allocstall_normal 4\nallocstall_movable 1\npgscan_direct 27\n");
+	assert_value(TEST_RECLAIM_DIRECT, NULL, 0);
+	sheet = (struct sheet){ .arena = &arena };
+	run(&paging_probe, "/proc/vmstat", before,
+	    "allocstall_normal 4\nallocstall_movable 2\npgscan_direct 27\n");
+	assert_value(TEST_RECLAIM_DIRECT, NULL, 10 * getpagesize());
+}
+
 static void memory(void **state)
 {
 	run(&memory_probe, "/proc/meminfo", "",
@@ -312,6 +325,7 @@ int main(void)
 	static const struct CMUnitTest cases[] = {
 		CASE(disks_but_not_partitions), CASE(links), CASE(retransmits_and_listeners),
 		CASE(interrupts_by_cpu_number), CASE(paging), CASE(memory), CASE(load_and_limits),
+		CASE(a_cgroups_reclaim_is_not_the_machines),
 		CASE(stalls), CASE(a_missing_file_is_not_zero), CASE(busy_cgroups_only),
 		CASE(too_many_cgroups_is_said), CASE(mounts), CASE(kernel_log),
 	};

@@ -36,22 +36,34 @@ static const struct rule memory_rules[] = {
 
 const struct probe memory_probe = { .read = read_memory, PROBE_RULES(memory_rules) };
 
-enum { BACKGROUND = 1, DIRECT, REFAULTS, MAJOR_FAULTS, SWAP_IN, SWAP_OUT, OOM_KILLS };
+enum { BACKGROUND = 1, DIRECT, REFAULTS, MAJOR_FAULTS, SWAP_IN, SWAP_OUT, OOM_KILLS, STALLS };
 
 static void read_paging(struct reader *reader, struct rows *rows, struct rows *before)
 {
-	/* The two scans leave out reclaim that only a cgroup's limit asked for. */
 	static const struct key keys[] = {
 		{ "pgscan_kswapd", BACKGROUND }, { "pgscan_direct", DIRECT },
 		{ "workingset_refault_anon", REFAULTS }, { "workingset_refault_file", REFAULTS },
 		{ "workingset_refault", REFAULTS },	/* before Linux 5.9 */
 		{ "pgmajfault", MAJOR_FAULTS }, { "pswpin", SWAP_IN }, { "pswpout", SWAP_OUT },
-		{ "oom_kill", OOM_KILLS }, {}
+		{ "oom_kill", OOM_KILLS },
+		{ "allocstall_dma", STALLS }, { "allocstall_dma32", STALLS },
+		{ "allocstall_normal", STALLS }, { "allocstall_high", STALLS },
+		{ "allocstall_movable", STALLS }, {}
 	};
 	char *text = read_rows_text(reader, rows, "/proc/vmstat");
+	struct row *row, *old = before ? rows_find(before, NULL) : NULL;
 
-	if (text)
-		parse_keys(text, keys, rows_add(rows, NULL));
+	if (!text)
+		return;
+	row = rows_add(rows, NULL);
+	parse_keys(text, keys, row);
+	/*
+	 * Newer kernels count a scan that only a cgroup's limit asked for as direct
+	 * too. Such a scan is never a stall, so without one it was all of that kind.
+	 */
+	if (old && old->have & row->have & OF(STALLS) &&
+	    row->counter[STALLS] == old->counter[STALLS])
+		row->counter[DIRECT] = old->counter[DIRECT];
 }
 
 static const struct rule paging_rules[] = {
