@@ -97,6 +97,13 @@ sparse_is_clean() {
 	[[ ! -s $TMP/sparse.new ]]
 }
 
+installs_from_the_tree() {
+	make -s -j"$JOBS" -C tools O="$TMP/top" CFLAGS=-O0 DESTDIR="$TMP/root" prefix=/usr \
+		bloodtest_install
+	"$TMP/root/usr/bin/bloodtest" --version
+	[[ -s $TMP/root/usr/share/man/man1/bloodtest.1 ]]
+}
+
 # without OPTION [LINE...]: the LINEs keep other options from bringing it back.
 without() {
 	set_options "# CONFIG_$1 is not set" "${@:2}"
@@ -132,8 +139,7 @@ for commit in $(own_git rev-list --reverse "base..$last"); do
 done
 check "builds without a warning under W=1" compile base "$last"
 check "sparse has nothing new to say" sparse_is_clean
-check "the tool builds from the top of the tree" make -s -j"$JOBS" -C tools O="$TMP/top" \
-	CFLAGS=-O0 bloodtest
+check "the tool builds and installs from the top of the tree" installs_from_the_tree
 for option in TASK_IO_ACCOUNTING DEBUG_FS MODULES CGROUPS SMP; do
 	check "builds without $option" without $option
 done
