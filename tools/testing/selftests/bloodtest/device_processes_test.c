@@ -181,7 +181,7 @@ TEST_F(bloodtest, held_mmap_lock_does_not_hold_up_a_checkup)
 	EXPECT_EQ(0, unload_module("bloodtest_mmap_lock"));
 }
 
-/* Returns its id. */
+/* Returns its inode number. */
 static long long make_cgroup(const char *directory)
 {
 	struct stat st;
@@ -216,7 +216,7 @@ static pid_t spawn_in(const char *cgroup)
 
 TEST_F(bloodtest, removed_cgroup_keeps_its_path_and_time)
 {
-	long long ids[2], usage[2], own[2], *last = map_memory(sizeof(*last), MAP_SHARED);
+	long long inodes[2], usage[2], own[2], *last = map_memory(sizeof(*last), MAP_SHARED);
 	struct bloodtest_header *result;
 	int fd = start();
 	pid_t pids[2];
@@ -224,7 +224,7 @@ TEST_F(bloodtest, removed_cgroup_keeps_its_path_and_time)
 	/* Two cgroups have the same path, one after the other. */
 	for (int i = 0; i < 2; i++) {
 		make_cgroup(SANDBOX "/a b");
-		ids[i] = make_cgroup(SANDBOX "/a b/job");
+		inodes[i] = make_cgroup(SANDBOX "/a b/job");
 		pids[i] = spawn_in(SANDBOX "/a b/job");
 		if (!pids[i]) {
 			burn((i + 1) * 20 * MS);
@@ -242,10 +242,13 @@ TEST_F(bloodtest, removed_cgroup_keeps_its_path_and_time)
 	result = finish(fd);
 
 	for (int i = 0; i < 2; i++) {
-		struct record thread = only(result, "threads", "cgroup_id", ids[i]);
+		struct record thread = thread_of(result, pids[i]);
+		long long id = get(thread, "cgroup_id");
 
-		EXPECT_EQ(pids[i], get(thread, "tid"));
-		EXPECT_EQ(ids[i], get(process_of(result, pids[i]), "cgroup_id"));
+		/* On a 32-bit kernel, the upper half is a generation. */
+		EXPECT_EQ(inodes[i], (__u32)id);
+		EXPECT_EQ(1, count_where(result, "threads", "cgroup_id", id));
+		EXPECT_EQ(id, get(process_of(result, pids[i]), "cgroup_id"));
 		EXPECT_STREQ(in_hierarchy(SANDBOX "/a b/job"), cgroup_path(thread));
 		EXPECT_WITHIN(own[i], get(thread, "cpu_ns"), usage[i] + US);
 	}
