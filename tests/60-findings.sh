@@ -5,8 +5,12 @@
 # shellcheck source=tests/ailments.sh
 . "$(dirname "$0")/ailments.sh"
 
+# Until jiffies wrap, five minutes after boot, a 32-bit 6.12 counts no disk as busy,
+# and dies of io.max.
+guest_has 64BIT && first=true || first='sleep 300'
+
 # A busy host stretches the guest's interrupts, and their time would be taken from its threads.
 sick_guest --append tsc=noirqtime \
 	--expect '/invoked oom-killer/,/Memory cgroup out of memory: Killed.*glutton/' \
-	--expect '/Killed process .*glutton/' -- "findings_test.sh $*"
+	--expect '/Killed process .*glutton/' -- "$first; findings_test.sh $*"
 sick_guest --icount -- "findings_test.sh -d 100ms $* interrupt_load context_switch_storm"

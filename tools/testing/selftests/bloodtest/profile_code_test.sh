@@ -107,6 +107,12 @@ a_module_is_never_named_after_its_successor() {
 }
 
 a_bpf_program_is_never_named_after_its_successor() {
+	local switch
+
+	for switch in /proc/sys/net/core/bpf_jit_{enable,kallsyms}; do
+		on_exit "echo $(<"$switch") >$switch"
+		echo 1 >"$switch"
+	done
 	open_window
 	start profile_bpf
 	close_window

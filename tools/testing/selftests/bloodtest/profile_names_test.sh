@@ -13,7 +13,9 @@ program_library_and_vdso_are_named_after_exit() {
 	holds '.processes[] | select(.comm == "profile_load") | .exited'
 	holds "of(\"profile_load\") | any(.symbol == \"spin_here\" and .object == \"$LOAD\")"
 	holds 'of("profile_load") | any(.symbol == "rand_r" and (.object | test("/libc")))'
-	holds 'of("profile_load") | any(.object == "[vdso]" and (.symbol // "" | test("getres")))'
+	# On i386 the C library makes a system call of it, by way of the vDSO.
+	holds 'of("profile_load") |
+	       any(.object == "[vdso]" and (.symbol // "" | test("getres|kernel_vsyscall")))'
 	bloodtest report --format folded checkup.bt >stacks
 	grep -q '^profile_load;.*;main;spin;spin_here [0-9]*$' stacks
 	grep -q '^profile_load;.*_\[k\] [0-9]*$' stacks
