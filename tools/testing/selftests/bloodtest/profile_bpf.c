@@ -46,7 +46,7 @@ static struct program load(const char *name)
 
 	code[0] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = 1 };
 	for (int i = 1; i < LENGTH - 1; i++)
-		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_DIV | BPF_K, .imm = 3 };
+		code[i] = (struct bpf_insn){ .code = BPF_ALU | BPF_DIV | BPF_K, .imm = 3 };
 	code[LENGTH - 1] = (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT };
 
 	memset(&attr, 0, sizeof(attr));
@@ -63,7 +63,7 @@ static struct program load(const char *name)
 	attr.info.info = (uintptr_t)&info;
 	bpf(BPF_OBJ_GET_INFO_BY_FD, &attr);
 	program.size = info.jited_prog_len;
-	if (!program.address)
+	if (!program.address || !program.size)
 		errx(1, "the program was not compiled, or its address is hidden");
 	return program;
 }
