@@ -98,6 +98,11 @@ int main(void)
 
 	/* The JIT gives up a stretch of memory with its last program, and next takes another. */
 	load("keeper");
+	/* Where each has pages of its own, it takes some turns before places repeat. */
+	for (int i = 0; i < 5; i++) {
+		close(load("early").fd);
+		usleep(100000);
+	}
 	first = load("first");
 	second = first;
 	spin(&first, "first");
