@@ -141,13 +141,14 @@ series_patches() {
 	PATCHES=("${PATCHES[@]/#/$1/patches/}")
 }
 
-# released_series [OPTION...]: sets SERIES to the directory of the series that a user
-# gets, and PATCHES. A port's is not kept in git, so scripts/series makes it in $TMP.
+# released_series CHECKOUT: sets SERIES to the directory of the series that a user
+# gets, and PATCHES. A port's is not kept in git, so it is made in $TMP: for
+# CHECKOUT or, if that is empty, for the cached source.
 released_series() {
 	SERIES=$TOP
 	if [[ -n $PORT ]]; then
 		SERIES=$TMP/port
-		"$TOP/scripts/series" "$@" "$SERIES" || return
+		"$TOP/scripts/series" ${1:+--onto "$1"} "$SERIES" || return
 	fi
 	series_patches "$SERIES"
 }

@@ -5,7 +5,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-released_series
+released_series ''
 lock "scratch tree"
 # scripts/tree has just made this from the sources.
 wanted=$(own_git -C "$TREE" rev-parse 'HEAD^{tree}')

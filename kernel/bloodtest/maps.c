@@ -201,11 +201,11 @@ static struct mm_struct *get_image(pid_t pid, struct map_record *image)
 	if (!task)
 		return NULL;
 
+	identify(image, task);
 	/*
 	 * In exec, the mm and the id change at different times. One that is that
 	 * far along has been through the hook. Its task_lock orders these reads.
 	 */
-	identify(image, task);
 	if (data_race(!task->in_execve) && image->exec_id == READ_ONCE(task->self_exec_id)) {
 		mm = task->mm;
 		mmget(mm);

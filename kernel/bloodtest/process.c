@@ -160,6 +160,7 @@ void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_stru
 	if (state->cgroup_id != bloodtest_cgroup_id(leader))
 		state->cgroup_id = bloodtest_note_cgroup(checkup, leader);
 	record->cgroup_id = state->cgroup_id;
+	/* For one that is exiting just now, either answer will do. */
 	if (!record->nr_threads && data_race(leader->exit_state && thread_group_empty(leader)))
 		record->flags |= BLOODTEST_TASK_ZOMBIE;
 	if (!(record->flags & BLOODTEST_TASK_KERNEL))

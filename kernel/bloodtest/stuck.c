@@ -42,6 +42,7 @@ static bool read_stack(struct task_struct *task, unsigned long *frames, unsigned
 {
 	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 
+	/* If it wakes after this, its switches tell. */
 	if (task_curr(task) || data_race(task_state_to_char(task)) != 'D')
 		return false;
 

@@ -51,9 +51,10 @@ static void add_up_io(struct signal_struct *signal, struct task_io_accounting *i
 {
 	struct task_struct *thread;
 
-	/* No lock keeps a running thread from adding to its own counters. */
+	/* The caller tries again if this changes. */
 	*io = data_race(signal->ioac);
 	__for_each_thread(signal, thread) {
+		/* No lock keeps a running thread from adding to its own counters. */
 		struct task_io_accounting own = data_race(thread->ioac);
 
 		task_io_accounting_add(io, &own);

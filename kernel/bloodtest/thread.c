@@ -118,6 +118,7 @@ static void sight(struct bloodtest_checkup *checkup, struct bloodtest_sighting *
 	sighting->process_start_ns = bloodtest_process_start(task);
 	sighting->cgroup_id = bloodtest_note_cgroup(checkup, task);
 	sighting->cpu = task_cpu(task);
+	/* A state can change at any moment, as in /proc. */
 	sighting->state = data_race(task_state_to_char(task));
 	bloodtest_copy_comm(sighting->comm, task);
 
