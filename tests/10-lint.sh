@@ -32,6 +32,13 @@ lint_sees_faults() {
 	fails_with SC2086 scripts/lint "$TMP/bad.sh"
 }
 
+json_checks_can_fail() {
+	jq_true .a <<<'{"a": true}'
+	fails_with '' jq_true .a <<<'{"a": false}'
+	fails_with '' jq_true .a </dev/null
+	! grep -E 'jq -[a-z]*e\b' "${files[@]}"
+}
+
 licences() {
 	local tagless='^(COPYING|series|MAINTAINERS.snippet)$|^patches/0|^Documentation/ABI/|^tests/data/words/'
 
@@ -69,6 +76,7 @@ check "checkpatch --strict passes the kernel's and the benchmark's C files" \
 	lint_named '^(bench|include|kernel|kunit)/.*\.[ch]$'
 check "checkpatch --strict passes every patch" lint_named '^patches/.*\.patch$'
 check "shellcheck passes every script" lint_scripts
+check "no check of JSON passes for want of input" json_checks_can_fail
 check "every file has its licence tag" licences
 check "kernel-doc has no warning" kernel_doc
 check "the ABI entries parse" abi_entries

@@ -9,4 +9,4 @@ selftests --numa --cpus 64 --append maxcpus=2 -- \
 	'echo 1 | tee /sys/devices/system/cpu/cpu{40,63}/online >/dev/null' \
 	'grep -qx 0-63 /sys/devices/system/cpu/possible' 'grep -qx 0-1 /sys/devices/system/node/online' \
 	numa_test debugfs_format_test debugfs_run_test device_result_test device_cpus_test \
-	"bloodtest --source kernel --format json | jq -e '[.cpus[] | select(.online_ns > 0)] | length == 4' >/dev/null"
+	"bloodtest --source kernel --format json | jq '[.cpus[] | select(.online_ns > 0)] | length' | grep -qx 4"

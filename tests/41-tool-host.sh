@@ -44,7 +44,7 @@ names_a_hog() {
 	head -n 1 text | grep '^From /proc only'
 	grep -E "^hog\[$!\] +[0-9.]+%" text
 	bloodtest report hog.bt --format json |
-		jq -e ".source == \"proc\" and .tasks.exited == null and (.processes[0] |
+		jq_true ".source == \"proc\" and .tasks.exited == null and (.processes[0] |
 		       .pid == $! and .cpu_ns <= 1.05 * $((after - before)) and
 		       .cpu_ns >= 0.4 * $((after - before)))"
 	bloodtest --source proc --all | sed -n '/^WHO/,/^$/p' | grep -E "^hog\[$!\] +[0-9.]+%"
@@ -209,7 +209,7 @@ help_and_man_page_agree() {
 
 sample_of_version_1_opens_whole() {
 	bloodtest report "$SAMPLE" --all --format json >sample.json
-	jq -e --slurpfile wait4 "${SAMPLE%.bt}.json" '.source == "kernel" and
+	jq_true --slurpfile wait4 "${SAMPLE%.bt}.json" '.source == "kernel" and
 		(.profile | length) > 0 and (.vitals | length) > 0 and
 		([.processes[] | select(.comm == "burner")] |
 		 (map(.pid) | sort) == ($wait4 | map(.pid) | sort) and

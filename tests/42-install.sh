@@ -12,7 +12,7 @@ mkdir share
 takes_a_checkup() {
 	guest --share share -- "\$SHARE/$1 --source kernel --format json -- \
 		tool_load children 5 5000 | tail -n +6" |
-		jq -e '[.processes[] | select(.comm == "burner")] | length == 5'
+		jq_true '[.processes[] | select(.comm == "burner")] | length == 5'
 }
 
 from_the_package() {

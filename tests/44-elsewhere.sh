@@ -26,7 +26,7 @@ has_its_byte_order() {
 # Each child burns 100 ms by its own clock.
 has_the_workload() {
 	bloodtest report --format json saved.bt |
-		jq -e '[.processes[] | select(.comm == "burner" and .cpu_ns >= 1e8 and .cpu_ns < 1e9)] |
+		jq_true '[.processes[] | select(.comm == "burner" and .cpu_ns >= 1e8 and .cpu_ns < 1e9)] |
 		       length == 5'
 	bloodtest report --format folded saved.bt | grep '^burner;'
 }

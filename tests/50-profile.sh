@@ -11,7 +11,7 @@ selftests --memory 256M --append norandmaps -- profile_events_test.sh
 # Of QEMU's machines, only this one has a PMU. Its overflows come late, so the shares are off.
 [[ $ARCH != arm64 ]] || check "cycles are sampled and counted on an emulated PMU" \
 	guest --qemu -cpu --qemu cortex-a57,pmu=on -- "bloodtest record --source kernel -o pmu.bt -- \
-		profile_load spin=300 && bloodtest report --format json pmu.bt | jq -e '
+		profile_load spin=300 && bloodtest report --format json pmu.bt | jq '
 		.sampling.event == \"cycles\" and any(.profile[]; .symbol == \"spin_here\") and
-		any(.counters[]; .event == \"cycles\" and .value > 0)'"
+		any(.counters[]; .event == \"cycles\" and .value > 0)' | grep -x true"
 ! guest_has NO_HZ_FULL || selftests --append nohz_full=1 -- profile_nohz_test.sh

@@ -67,7 +67,7 @@ start_fleet() {
 # answers API QUERY JQ-TEST
 answers() {
 	fetch "http://127.0.0.1:$PORT/api/v1/$1" -G --data-urlencode "query=$2" | tee /dev/stderr |
-		jq -e --arg hog "$HOG" ".data | $3"
+		jq_true --arg hog "$HOG" ".data | $3"
 }
 
 both_are_ingested() {

@@ -33,7 +33,7 @@ in_guest() {
 
 # shows EXPRESSION JQ-TEST: the test can also read the JSON report, as $report.
 shows() {
-	page "$1" | tee /dev/stderr | jq -e --slurpfile all report.json "\$all[0] as \$report | $2"
+	page "$1" | tee /dev/stderr | jq_true --slurpfile all report.json "\$all[0] as \$report | $2"
 }
 
 says() {
@@ -57,14 +57,14 @@ folded_share() {
 }
 
 console_is_clean() {
-	browser_log browser | tee /dev/stderr | jq -e '. == []'
+	browser_log browser | tee /dev/stderr | jq_true '. == []'
 }
 
 loads_nothing_else() {
 	browser_log performance >/dev/null
 	visit "$TMP/page.html"
 	says h1 "^guest$"
-	browser_log performance | jq -e --arg page "file://$TMP/page.html" '
+	browser_log performance | jq_true --arg page "file://$TMP/page.html" '
 		map(.message | fromjson.message | select(.method == "Network.requestWillBeSent") |
 		    .params | select(.documentURL == $page) | .request.url) - ["data:,"] == [$page]'
 }

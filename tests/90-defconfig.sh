@@ -19,8 +19,8 @@ machine=(--kernel defconfig --cpus 1 --share "$TMP/share")
 takes_a_checkup() {
 	guest "${machine[@]}" -- "readelf -h \$(command -v $1) | grep -q '$2' &&
 		$1 --source kernel --format json -- tool_load children 5 100000 | tail -n +6" |
-		jq -e '([.processes[] | select(.comm == "burner" and .cpu_ns >= 1e8)] | length == 5) and
-		       .profile.samples > 0'
+		jq_true '([.processes[] | select(.comm == "burner" and .cpu_ns >= 1e8)] | length == 5) and
+		       .sampling.samples > 0'
 }
 
 check "defconfig boots, and takes a checkup" takes_a_checkup bloodtest X86-64

@@ -11,7 +11,7 @@ machine=(--kernel rt --append lockdown=confidentiality
 the_tool_goes_on() {
 	guest "${machine[@]}" -- 'bloodtest --source kernel --format json -- tool_load children 5 5000 |
 		tail -n +6' | tee "$TMP/json" |
-		jq -e '[.processes[] | select(.comm == "burner")] | length == 5'
+		jq_true '[.processes[] | select(.comm == "burner")] | length == 5'
 	grep -i lockdown "$TMP/json"
 }
 

@@ -6,6 +6,8 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
+# shellcheck source=tools/testing/selftests/bloodtest/tap.sh
+. "$TOP/tools/testing/selftests/bloodtest/tap.sh"
 temp_dir
 
 # check WHAT COMMAND...: a test, which passes if COMMAND does. In a function,

@@ -14,17 +14,6 @@ stop_servers() {
 }
 trap 'stop_servers; rm -rf "$TMP"' EXIT
 
-# eventually COMMAND...: try for a minute, and show the last failure.
-eventually() {
-	local deadline=$((SECONDS + 60))
-
-	while ((SECONDS < deadline)); do
-		"$@" >/dev/null 2>&1 && return
-		sleep 0.2
-	done
-	"$@"
-}
-
 # serve NAME SED-SCRIPT COMMAND...: start a server that picks a free port, and
 # set PORT to what SED-SCRIPT finds in its log. Its children end with it.
 serve() {

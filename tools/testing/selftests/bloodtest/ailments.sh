@@ -102,7 +102,7 @@ as_nobody() {
 
 # holds FILE FILTER: of a JSON report.
 holds() {
-	jq -e "def vital(\$name): .vitals[] | select(.name == \$name); $2" "$1" ||
+	jq_true "def vital(\$name): .vitals[] | select(.name == \$name); $2" "$1" ||
 		{ jq -c '.findings[].summary,
 			(.vitals[] | select(.status != "normal"))' "$1"; false; }
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2119,SC2120 # the tests pass the arguments
+# shellcheck shell=bash disable=SC2016,SC2119,SC2120 # the tests pass the arguments
 # For the profile_*_test.sh. They need jq and objcopy.
 
 HERE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -35,13 +35,13 @@ sample_others() {
 #   share(condition)  the part of them that meets a condition
 #   counter(name)     an entry of .counters
 holds() {
-	jq -e 'def of($comm): [.profile[] | select(.comm == $comm)];
+	jq_true 'def of($comm): [.profile[] | select(.comm == $comm)];
 	       def own: map(select(.kernel or (.object | contains(".so")) or
 				   .object == "[vdso]" | not));
 	       def total: map(.samples) | add // 0;
 	       def share(f): (map(select(f)) | total) / total;
 	       def counter($name): .counters[] | select(.event == $name);
-	       '"$1" report.json >/dev/null && return
+	       '"$1" report.json && return
 	jq -c '.sampling, .counters, .stuck, .profile[:12][]?' report.json
 	echo "not so: $1"
 	return 1

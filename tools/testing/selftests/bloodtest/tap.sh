@@ -2,14 +2,21 @@
 # shellcheck shell=bash
 # For tests in bash. Each is a function, which its first failing command ends.
 
-# eventually COMMAND...: wait up to a minute for it to succeed.
+# eventually COMMAND...: wait up to a minute for it to succeed, or show how it fails.
 eventually() {
 	local deadline=$((SECONDS + 60))
 
 	until "$@" >/dev/null 2>&1; do
-		((SECONDS < deadline)) || { echo "never: $*"; return 1; }
+		((SECONDS < deadline)) || { echo "never: $*"; "$@"; return 1; }
 		sleep 0.2
 	done
+}
+
+# jq_true ARGUMENT...: jq's answer is true. Before 1.7, its own test passes with no input.
+jq_true() {
+	local answer
+
+	answer=$(jq --exit-status "$@") && [[ -n $answer ]]
 }
 
 # on_exit CODE: undo something when the test ends, after its jobs are killed.

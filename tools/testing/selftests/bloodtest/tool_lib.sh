@@ -27,7 +27,7 @@ holds() {
 			if length == 1 then .[0] else error("\(length) of \(name)") end;
 		def cgroup(name): first(.cgroups[] | select(.path == name)) // null;'
 
-	jq -e "${@:2}" "$definitions $1" json >/dev/null && return
+	jq_true "${@:2}" "$definitions $1" json && return
 	excerpt
 	echo "not true: $1"
 	return 1

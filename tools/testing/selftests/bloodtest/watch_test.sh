@@ -54,7 +54,7 @@ a_finding_is_saved_with_the_three_before_it() {
 	grep -F "saved ${files[3]} and 3 before it" log
 	[[ $(stat -c %a saved "${files[3]}" bloodtest.prom | xargs) == '700 600 644' ]]
 	bloodtest diff --format json "${files[0]}" "${files[3]}" |
-		jq -e '.findings | map([.id, .old]) == [["limit-near", null]]'
+		jq_true '.findings | map([.id, .old]) == [["limit-near", null]]'
 	grep "^bloodtest_finding{.*culprit=\"$PWD/patient\"" bloodtest.prom
 }
 
