@@ -212,6 +212,9 @@ TEST_F(bloodtest, open_file_neither_blocks_nor_follows_a_run)
 		ASSERT_EQ(1, read(fds[i], &byte, 1));
 	}
 
+	/* A spinner's samples can be the very same twice, so make the runs differ. */
+	spawn_sleeper("newcomer");
+	set(PERF "perf_freq", 10);
 	run();
 	for (int i = 0; i < ARRAY_SIZE(files); i++) {
 		char *kept = read_rest(fds[i], &size);

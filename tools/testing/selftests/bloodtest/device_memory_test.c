@@ -38,6 +38,17 @@ static long long charged_to(const char *cgroup)
 	       read_key(stat, "file ");
 }
 
+/*
+ * What an empty cgroup cannot give back. Its memory.stat can stay a batch behind for
+ * good, whereas memory.current is exact once a limit has drained the CPUs' stocks.
+ */
+static long long left_in(const char *cgroup)
+{
+	write_file(text("%s/memory.high", cgroup), "0");
+	write_file(text("%s/memory.high", cgroup), "max");
+	return read_number(text("%s/memory.current", cgroup));
+}
+
 /* A process in another cgroup, which makes that many exits and then exits. */
 struct exits {
 	pid_t pid;
@@ -230,7 +241,7 @@ TEST_F(bloodtest, close_at_any_point_leaks_nothing)
 		}
 		ASSERT_EQ(0, reap(pid));
 		/* A page for each would show. */
-		wait_until(read_key(OWNER "/memory.stat", "kernel ") < 16 * getpagesize());
+		wait_until(left_in(OWNER) < 16 * getpagesize());
 	}
 	/* It is freed only once nothing refers to it, or to a task that was in it. */
 	must(rmdir(OWNER));

@@ -143,8 +143,9 @@ kernel_time() {
 	local kernel=(--source kernel)
 
 	start ailment gambler
+	# Whether making the bytes or copying them is dearer depends on the machine.
 	expect "alarm and leads(\"kernel-time\"; {pid: $!}) and
-		((kernel | not) or says(\"in chacha\"))"
+		((kernel | not) or says(\"in [a-z_]*(chacha|copy|movs)\"))"
 }
 
 # These two need a rate that an emulated CPU on a busy host may not reach, so

@@ -103,8 +103,11 @@ charged_after() {
 		echo 0 >"$CGROUP"/cgroup.procs
 		exec stress_calls repeat "$1"
 	)
-	sleep 5
-	awk '$1 == "kernel" { print int($2 / 1024) }' "$CGROUP"/memory.stat
+	# RCU frees some of it late. A limit drops the cache, and drains the CPUs' stocks.
+	sleep 10
+	echo 0 >"$CGROUP"/memory.high
+	echo max >"$CGROUP"/memory.high
+	echo $(($(<"$CGROUP"/memory.current) / 1024))
 }
 
 checkups_in_a_row_leave_memory_where_it_was() {
