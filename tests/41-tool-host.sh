@@ -207,14 +207,15 @@ help_and_man_page_agree() {
 	done
 }
 
-sample_of_version_1_opens_whole() {
-	bloodtest report "$SAMPLE" --all --format json >sample.json
-	jq_true --slurpfile wait4 "${SAMPLE%.bt}.json" '.source == "kernel" and
+# Beside each is what wait4() said of its children.
+sample_opens_whole() {
+	bloodtest report "$1" --all --format json >sample.json
+	jq_true --slurpfile wait4 "${1%.bt}.json" '.source == "kernel" and
 		(.profile | length) > 0 and (.vitals | length) > 0 and
 		([.processes[] | select(.comm == "burner")] |
 		 (map(.pid) | sort) == ($wait4 | map(.pid) | sort) and
 		 (map(.cpu_ns) | add) / ($wait4 | map(.cpu_ns) | add) > 0.95)' sample.json
-	bloodtest report "$SAMPLE" | grep '^burner x50 (exited)'
+	bloodtest report "$1" | grep '^burner x50 (exited)'
 }
 
 json_keys_are_documented() {
@@ -239,5 +240,7 @@ check "two writers, a kill or a size limit leave one whole file" saves_are_atomi
 check "a terminal gets colour and progress, and Ctrl-C still reports" \
 	terminal_gets_colour_progress_and_ctrl_c
 check "--help and the man page list the same verbs and options" help_and_man_page_agree
-check "the sample of format version 1 opens whole" sample_of_version_1_opens_whole
+for sample in "$TOP"/tests/samples/*.bt; do
+	check "the sample ${sample##*/} opens whole" sample_opens_whole "$sample"
+done
 check "every JSON key is in the manual" json_keys_are_documented
