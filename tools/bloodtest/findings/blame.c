@@ -38,7 +38,7 @@ void blame_process(struct finding *finding, const struct process *process, bool 
 
 static const struct process *starter(const struct group *row)
 {
-	return row_short_lived(row) ? row->parent : NULL;
+	return row_came_and_went(row) ? row->parent : NULL;
 }
 
 static void blame_row(struct finding *finding, const struct group *row)

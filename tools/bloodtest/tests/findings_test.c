@@ -226,6 +226,20 @@ static void a_kill_that_the_log_cut_short_has_its_cgroup(void **state)
 	assert_contains(findings->list[0].summary, "killed java[44].");
 }
 
+/* As "bloodtest -- COMMAND" makes of any command: it begins and ends in the window. */
+static void a_long_job_is_no_short_life(void **state)
+{
+	for (int cpu = 0; cpu < 4; cpu++)
+		fake_cpu(made, cpu, MS(800));
+	fake_process(made, 20, 1, "sh", MS(1));
+	fake_child(made, 21, 20, "encoder", MS(3000));
+	for (int pid = 30; pid < 50; pid++)
+		fake_child(made, pid, 20, "date", MS(1));
+	assert_lacks(diagnose(), "short-lived");
+	assert_int_equal(vitals_find(vitals_of(checkup), TEST_SHORT_LIVED_CPU, NULL)->amount,
+			 MS(20));
+}
+
 static void a_large_file_system_is_only_a_note(void **state)
 {
 	sheet_add(&sheet, TEST_SPACE_USED, "/data", 92ULL << 40, 100ULL << 40);
@@ -327,6 +341,7 @@ int main(void)
 		CASE(link_errors_and_retransmits),
 		CASE(a_past_kill_has_its_age),
 		CASE(a_kill_that_the_log_cut_short_has_its_cgroup),
+		CASE(a_long_job_is_no_short_life),
 		CASE(a_large_file_system_is_only_a_note),
 		CASE(missing_data_is_not_health),
 		CASE(names_stay_text),

@@ -9,9 +9,15 @@
 void derive_vitals(const struct checkup *checkup, struct sheet *sheet);
 
 /* A crowd, or one that began and ended in the window. */
-static inline bool row_short_lived(const struct group *row)
+static inline bool row_came_and_went(const struct group *row)
 {
 	return row->count > 1 || process_short_lived(row->processes[0]);
+}
+
+/* In a long window, long jobs come and go too. */
+static inline bool row_short_lived(const struct group *row)
+{
+	return row_came_and_went(row) && or_zero(row->usage.cpu_ns) / row->count <= NSEC_PER_SEC;
 }
 
 /* In uninterruptible sleep for the whole window. */
