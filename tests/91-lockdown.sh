@@ -5,14 +5,14 @@
 . "$(dirname "$0")/lib.sh"
 
 "$TOP/scripts/build" rt
-machine=(--kernel rt --append lockdown=confidentiality
-	 --expect '/Lock dependency validator/,/per task-struct memory footprint/')
+machine=(--kernel rt --debug --append lockdown=confidentiality
+	 --expect '/Tracing disabled due to lockdown/')
 
 the_tool_goes_on() {
 	guest "${machine[@]}" -- 'bloodtest --source kernel --format json -- tool_load children 5 5000 |
-		tail -n +6' | tee "$TMP/json" |
-		jq_true '[.processes[] | select(.comm == "burner")] | length == 5'
-	grep -i lockdown "$TMP/json"
+		tail -n +6' |
+		jq_true '([.processes[] | select(.comm == "burner")] | length == 5) and
+			 (.sampling.reason | contains("locked down"))'
 }
 
 check "the tool gives the accounts, and says why there is no profile" the_tool_goes_on
