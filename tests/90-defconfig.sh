@@ -14,6 +14,8 @@ make -s -j"$JOBS" -C "$TOP/tools/bloodtest" O="$TMP/share" STATIC=1 CFLAGS=-O0 \
 
 # One CPU, for the sake of its jump labels: see guest.config.
 machine=(--kernel defconfig --cpus 1 --share "$TMP/share")
+# Its drivers miss some hardware and firmware.
+machine+=(--expect '/fail to add MMCONFIG|amd_pstate: the _CPC object|for regulatory\.db failed/')
 
 # takes_a_checkup TOOL MACHINE
 takes_a_checkup() {
