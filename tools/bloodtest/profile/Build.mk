@@ -7,7 +7,7 @@ PROTOC_C ?= protoc-c
 archive_or_shared = $(or $(filter /%,$(shell $(CC) $(EXTRA_CFLAGS) -print-file-name=lib$(1).a)),-l$(1))
 
 ifeq ($(STATIC)$(NO_PPROF)$(shell command -v $(PROTOC_C) >/dev/null && \
-				  $(PKG_CONFIG) --exists libprotobuf-c zlib && echo y),y)
+				  $(PKG_CONFIG) --exists libprotobuf-c zlib 2>/dev/null && echo y),y)
 DEFINES += -DHAVE_PPROF
 INCLUDES += -iquote $(OUTPUT)
 LIBS += $(call archive_or_shared,protobuf-c) $(call archive_or_shared,z)
