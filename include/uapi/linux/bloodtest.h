@@ -49,6 +49,7 @@ struct bloodtest_event {
 #define BLOODTEST_START_CGROUP		0x04U	/* cgroup_fd is valid */
 #define BLOODTEST_START_NOHZ_FULL	0x08U	/* open events on nohz_full CPUs */
 #define BLOODTEST_START_STUCK		0x10U	/* stacks of blocked threads */
+#define BLOODTEST_START_FIT		0x20U	/* with FREQ: lower the rate to fit */
 
 /**
  * struct bloodtest_start - what to measure; all zero but @size is accounting only
@@ -99,6 +100,7 @@ struct bloodtest_start {
 #define BLOODTEST_HAS_IRQ_TIME		0x10U	/* kept out of threads' CPU time */
 #define BLOODTEST_HAS_STEAL_TIME	0x20U	/* likewise */
 #define BLOODTEST_HAS_ADDRESSES		0x40U	/* raw kernel addresses are shown */
+#define BLOODTEST_LOW_MEMORY		0x80U	/* less was kept, since memory was short */
 
 /**
  * struct bloodtest_header - the start of a result, and of a saved file
@@ -217,6 +219,7 @@ struct bloodtest_field_desc {
 #define BLOODTEST_SAMPLE_USER		0x01U	/* taken in user mode */
 #define BLOODTEST_SAMPLE_CUT		0x02U	/* the stack may go deeper */
 #define BLOODTEST_SAMPLE_INTERRUPT	0x04U	/* taken in an interrupt or softirq */
+#define BLOODTEST_SAMPLE_GUEST		0x08U	/* taken in a KVM guest; it has no stack */
 
 /* "flags" in the stream "maps" */
 #define BLOODTEST_MAP_DELETED		0x01U	/* the file has no name any more */
