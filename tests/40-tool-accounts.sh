@@ -16,7 +16,7 @@ measure() {
 measure --icount --disk 16M -- tool_exact_test.sh
 # Only on x86 can the accounting of interrupts be switched off at boot.
 ! guest_has X86 || measure --icount --disk 16M --append tsc=noirqtime -- \
-	"tool_exact_test.sh books_balance_with_5_ms_children"
+	"tool_exact_test.sh time_adds_up_with_5_ms_children"
 measure --cpus 4 -- tool_cpus_test.sh
 "$TOP/scripts/build-user" tool "$OUT/tool/tests/live_test"
 selftests --disk 16M -- "BLOODTEST_DISK=/dev/vda tool_accounts_test.sh" tool_command_test.sh \

@@ -11,6 +11,6 @@ guest_has 64BIT && first=true || first='sleep 300'
 
 # A busy host stretches the guest's interrupts, and their time would be taken from its threads.
 sick_guest --append tsc=noirqtime \
-	--expect '/invoked oom-killer/,/Memory cgroup out of memory: Killed.*glutton/' \
-	--expect '/Killed process .*glutton/' -- "$first; findings_test.sh $*"
+	--expect '/invoked oom-killer/,/Memory cgroup out of memory: Killed.*memory_hog/' \
+	--expect '/Killed process .*memory_hog/' -- "$first; findings_test.sh $*"
 sick_guest --icount -- "findings_test.sh -d 100ms $* interrupt_load context_switch_storm"

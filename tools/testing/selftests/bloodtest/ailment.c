@@ -70,7 +70,7 @@ static void dispatcher(const char *count)
 	}
 }
 
-static void gambler(const char *unused)
+static void random_reader(const char *unused)
 {
 	while (getrandom(buffer, sizeof(buffer), 0) > 0)
 		;
@@ -85,7 +85,7 @@ static void yielder(const char *unused)
 }
 
 /* Goes round and round @mebibytes of memory. */
-static void glutton(const char *mebibytes)
+static void memory_hog(const char *mebibytes)
 {
 	size_t size = (size_t)atoi(mebibytes) << 20, page = getpagesize();
 	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS |
@@ -98,7 +98,7 @@ static void glutton(const char *mebibytes)
 		memory[at] |= 1;
 }
 
-static void neglecter(const char *count)
+static void zombie_maker(const char *count)
 {
 	for (int i = 0; i < atoi(count); i++)
 		if (!fork())
@@ -106,7 +106,7 @@ static void neglecter(const char *count)
 	pause();
 }
 
-static void hoarder(const char *limit)
+static void fd_leaker(const char *limit)
 {
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ atoi(limit), atoi(limit) }))
 		err(1, "setrlimit");
@@ -135,7 +135,7 @@ static int bound_socket(int type)
 }
 
 /* Each send is cut into packets on the way in, so the softirq has most of the work. */
-static void flooder(const char *unused)
+static void udp_flooder(const char *unused)
 {
 	int fd = bound_socket(SOCK_DGRAM), segment = 64;
 
@@ -163,7 +163,7 @@ static void sender(const char *host)
 }
 
 /* Listens, never accepts, and keeps calling itself. */
-static void doorman(const char *unused)
+static void never_accepts(const char *unused)
 {
 	if (listen(bound_socket(SOCK_STREAM), 1))
 		err(1, "listen");
@@ -176,7 +176,7 @@ static void doorman(const char *unused)
 }
 
 /* Mounts a file system that takes requests and answers none, so not even SIGKILL ends one. */
-static void staller(const char *directory)
+static void stalled_fuse(const char *directory)
 {
 	const struct fuse_in_header *in = (void *)buffer;
 	int fd = open("/dev/fuse", O_RDWR);
@@ -189,7 +189,7 @@ static void staller(const char *directory)
 	};
 
 	sprintf(buffer, "fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other", fd);
-	if (fd < 0 || mount("staller", directory, "fuse", 0, buffer))
+	if (fd < 0 || mount("stalled_fuse", directory, "fuse", 0, buffer))
 		err(1, "mount");
 	while (read(fd, buffer, sizeof(buffer)) > 0) {
 		out.header.unique = in->unique;
@@ -204,9 +204,9 @@ static const struct {
 	const char *name;
 	void (*run)(const char *argument);
 } ailments[] = {
-	AILMENT(spinner), AILMENT(dispatcher), AILMENT(gambler), AILMENT(yielder),
-	AILMENT(glutton), AILMENT(neglecter), AILMENT(hoarder), AILMENT(flooder),
-	AILMENT(sender), AILMENT(doorman), AILMENT(staller), {}
+	AILMENT(spinner), AILMENT(dispatcher), AILMENT(random_reader), AILMENT(yielder),
+	AILMENT(memory_hog), AILMENT(zombie_maker), AILMENT(fd_leaker), AILMENT(udp_flooder),
+	AILMENT(sender), AILMENT(never_accepts), AILMENT(stalled_fuse), {}
 };
 
 int main(int argc, char **argv)

@@ -81,13 +81,13 @@ use_disk() {
 	on_exit "umount $PWD/disk"
 }
 
-# Waits until the machine is thrashing, with the glutton as $!.
+# Waits until the machine is thrashing, with the memory_hog as $!.
 thrash() {
 	local swapped
 
 	use_swap
 	swapped=$(figure /proc/vmstat pswpin)
-	start ailment glutton $(($(figure /proc/meminfo MemTotal:) / 1024 + 32))
+	start ailment memory_hog $(($(figure /proc/meminfo MemTotal:) / 1024 + 32))
 	eventually passes /proc/vmstat pswpin $((swapped + 2000))
 }
 
@@ -96,8 +96,10 @@ read_slow_disk() {
 	eventually passes /proc/$!/io read_bytes: 40000
 }
 
+AS_NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
 as_nobody() {
-	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+	"${AS_NOBODY[@]}" "$@"
 }
 
 # holds FILE FILTER: of a JSON report.

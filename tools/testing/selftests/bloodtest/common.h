@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -27,7 +28,10 @@
 #define KIB	1024LL
 #define MIB	(1024 * KIB)
 
-/* How often to repeat a measurement that other work on the machine can spoil. */
+/*
+ * How often to repeat a run whose premise was measured not to hold: the work
+ * missed the window, or the host stalled the guest. A wrong answer is never a reason.
+ */
 #define TRIES	8
 
 #define die(format, ...) \
@@ -291,6 +295,55 @@ static inline void *touch_memory(size_t size)
 	for (size_t at = 0, page = getpagesize(); at < size; at += page)
 		memory[at] = 1;
 	return memory;
+}
+
+#define STALL_PERIOD	(10 * MS)
+
+/* The milliseconds that all CPUs have lost since take_stalled_ns(). Children share it. */
+static int *stalled_ms;
+
+/* Nothing on this machine outranks the thread, so if it wakes late, its CPU did not run. */
+static inline void *count_stalls(void *cpu)
+{
+	pin((long)cpu);
+	become_realtime(sched_get_priority_max(SCHED_FIFO));
+	for (;;) {
+		long long due = now() + STALL_PERIOD;
+
+		sleep_until(due);
+		__atomic_add_fetch(stalled_ms, (now() - due) / MS, __ATOMIC_RELAXED);
+	}
+	return NULL;
+}
+
+/* Starts to measure for how long the host of a virtual machine keeps its CPUs waiting. */
+static inline void watch_for_stalls(void)
+{
+	pthread_t thread;
+
+	stalled_ms = map_memory(sizeof(*stalled_ms), MAP_SHARED);
+	for (long cpu = 0, nr_cpus = possible_cpus(); cpu < nr_cpus; cpu++)
+		if (cpu_is_online(cpu) && pthread_create(&thread, NULL, count_stalls, (void *)cpu))
+			die("cannot start a thread");
+}
+
+/* Returns the time lost since the last call. */
+static inline long long take_stalled_ns(void)
+{
+	/* A stall is counted only once it is over. */
+	sleep_for(2 * STALL_PERIOD);
+	return __atomic_exchange_n(stalled_ms, 0, __ATOMIC_RELAXED) * MS;
+}
+
+/* Whether to repeat a run: it lost more than @limit, and was not the last of TRIES. */
+static inline bool repeat_for_stall(long long limit, int *tries)
+{
+	long long stalled = take_stalled_ns();
+
+	if (stalled <= limit)
+		return false;
+	fprintf(stderr, "# the host stalled the guest for %lld ms\n", stalled / MS);
+	return ++*tries < TRIES;
 }
 
 static inline bool all_zero(const char *data, size_t size)

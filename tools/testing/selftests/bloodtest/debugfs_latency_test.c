@@ -34,7 +34,6 @@ static long long worst_latency(void)
 TEST_F(bloodtest, walk_does_not_hold_the_cpu)
 {
 	long long idle, walking;
-	int tries = 0;
 
 	pin(0);
 	spawn_crowd(4000, LIGHT_PROCESS);
@@ -43,9 +42,7 @@ TEST_F(bloodtest, walk_does_not_hold_the_cpu)
 		SKIP(return, "needs a steady clock: a run without a walk was %lld ns late", idle);
 
 	record_tasks();
-	do {
-		walking = worst_latency();
-	} while (walking > LIMIT && ++tries < TRIES);
+	walking = worst_latency();
 	EXPECT_WITHIN(1, walking, LIMIT);
 	EXPECT_LT(8000, map_tasks().number);
 }

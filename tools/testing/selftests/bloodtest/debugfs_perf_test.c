@@ -107,8 +107,19 @@ static void *fault_on_cue(void *resting)
 	return NULL;
 }
 
-/* Returns how many faults a process had in a run, all of them on the last CPU. */
-static long long run_faults(void)
+/* perf's own count of the faults on the last CPU */
+static int counter;
+
+static long long read_counter(void)
+{
+	long long count;
+
+	must(read(counter, &count, sizeof(count)));
+	return count;
+}
+
+/* Returns how many faults a process had in a run. @all is for all tasks on its CPU. */
+static long long run_faults(long long *all)
 {
 	for (int i = 0; i < TRIES; i++) {
 		int *resting = new_cue();
@@ -123,20 +134,28 @@ static long long run_faults(void)
 			fault_on_cue(resting);
 		await_rest(resting);
 		faults = -atoll(stat_column(task_file(pid, "stat"), 10));
+		*all = -read_counter();
 		reader = start_reader();
 		give(go, 1);
 		await_rest(done);
-		if (finish_reader(reader))
-			return faults + atoll(stat_column(task_file(pid, "stat"), 10));
+		if (!finish_reader(reader))
+			continue;
+		*all += read_counter();
+		return faults + atoll(stat_column(task_file(pid, "stat"), 10));
 	}
 	die("the faults never fitted into a window");
 }
 
 TEST_F(bloodtest, no_event_goes_uncounted)
 {
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+	};
 	int cpu = last_online_cpu();
+	long long faults, all_faults;
 	struct records samples;
-	long long faults;
 
 	if (!cpu)
 		SKIP(return, "needs two CPUs");
@@ -146,19 +165,16 @@ TEST_F(bloodtest, no_event_goes_uncounted)
 	set_period(1);
 	set(PERF "on", 1);
 
-	/* /proc also counts a fault that the kernel takes for a futex; perf does not. */
-	for (int i = 0; i < TRIES; i++) {
-		faults = run_faults();
-		samples = map_samples(cpu);
-		if (samples.number + samples.drop <= faults)
-			break;
-	}
+	counter = must(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
+	faults = run_faults(&all_faults);
+	samples = map_samples(cpu);
 	EXPECT_EQ((210 + samples.per_page - 1) / samples.per_page * samples.per_page,
 		  samples.number);
-	EXPECT_WITHIN(faults - 1, samples.number + samples.drop, faults);
+	/* /proc also counts a fault that the kernel takes for a futex; perf does not. */
+	EXPECT_WITHIN(faults - 1, samples.number + samples.drop, all_faults);
 
 	set(PERF "rec_max", 10 * FAULTS);
-	faults = run_faults();
+	faults = run_faults(&all_faults);
 	samples = map_samples(cpu);
 	EXPECT_WITHIN(faults - 1, count_comm(&samples, "faulter"), faults);
 	EXPECT_EQ(0, samples.drop);

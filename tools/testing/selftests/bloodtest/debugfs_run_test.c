@@ -41,9 +41,11 @@ static void expect_table(struct __test_metadata *_metadata, const char *table)
 
 TEST_F(bloodtest, no_cpu_gains_or_loses_time)
 {
-	long long ns[STAT_COLUMNS], worst = SECOND;
+	long long ns[STAT_COLUMNS], worst;
+	int tries = 0;
 
-	for (int i = 0; i < TRIES && worst > 50 * MS; i++) {
+	watch_for_stalls();
+	do {
 		char *table = run();
 
 		expect_table(_metadata, table);
@@ -54,7 +56,7 @@ TEST_F(bloodtest, no_cpu_gains_or_loses_time)
 			if (llabs(off) > worst)
 				worst = llabs(off);
 		}
-	}
+	} while (worst > 50 * MS && repeat_for_stall(worst - 50 * MS, &tries));
 	EXPECT_WITHIN(0, worst, 50 * MS);
 }
 
@@ -64,11 +66,12 @@ static void expect_leader(struct __test_metadata *_metadata, int cpu, int leader
 	long long before[STAT_COLUMNS], after[STAT_COLUMNS], ns[STAT_COLUMNS], sum;
 	int tries = 0;
 
+	take_stalled_ns();
 	do {
 		read_proc_stat(cpu, before);
 		sum = parse_line(run(), cpu, ns);
 		read_proc_stat(cpu, after);
-	} while (ns[leader] <= sum / 2 && ++tries < TRIES);
+	} while (ns[leader] <= sum / 2 && repeat_for_stall(200 * MS, &tries));
 
 	EXPECT_WITHIN(sum / 2 + 1, ns[leader], sum);
 	for (int i = 0; i < STAT_COLUMNS; i++)
@@ -80,6 +83,7 @@ TEST_F(bloodtest, columns_are_not_mixed_up)
 	int cpu = last_online_cpu();
 	pid_t pid;
 
+	watch_for_stalls();
 	pin(0);
 	expect_leader(_metadata, cpu, STAT_IDLE);
 
@@ -145,12 +149,14 @@ TEST_F(bloodtest, readers_do_not_share_a_run)
 
 TEST_F(bloodtest, signal_is_not_ignored)
 {
-	bool at_once = false;
+	int tries = 0;
+	bool at_once;
 
 	record_tasks();
 	set(PERF "on", 1);
 	run();
-	for (int i = 0; i < TRIES && !at_once; i++) {
+	watch_for_stalls();
+	do {
 		char *tasks = read_file(TASK "str");
 		long long began = now();
 		struct reader running = start_reader(), waiting = start_reader();
@@ -167,7 +173,7 @@ TEST_F(bloodtest, signal_is_not_ignored)
 			EXPECT_EQ(W_EXITCODE(EINTR, 0), statuses[1]);
 			EXPECT_EQ(0, strcmp(tasks, read_file(TASK "str")));
 		}
-	}
+	} while (!at_once && repeat_for_stall(200 * MS, &tries));
 	EXPECT_TRUE(at_once);
 }
 

@@ -155,15 +155,17 @@ static void expect_rate(struct __test_metadata *_metadata, int hz)
 	long long began;
 	int tries = 0;
 
+	take_stalled_ns();
 	do {
 		began = now();
 		run();
-	} while (map_samples(0).number < hz * 3 / 4 && ++tries < TRIES);
+	} while (map_samples(0).number < hz * 3 / 4 && repeat_for_stall(100 * MS, &tries));
 	EXPECT_WITHIN(hz * 3 / 4, map_samples(0).number, hz * (now() - began) / SECOND + 1);
 }
 
 TEST_F(bloodtest, setting_written_first_is_not_in_force)
 {
+	watch_for_stalls();
 	spawn_spinner("spinner", 0);
 	set(PERF "on", 1);
 	set_period(SECOND / 8);

@@ -159,15 +159,17 @@ static void expect_as_kallsyms(struct __test_metadata *_metadata, __u64 code)
 {
 	bool shown = kallsyms_shows_addresses(), named = false;
 	struct bloodtest_header *result;
+	int tries = 0;
 
-	for (int i = 0; i < TRIES && !named; i++) {
+	take_stalled_ns();
+	do {
 		int fd = start_with(profiling(500));
 
-		sleep_for(50 * MS);
+		sleep_for(200 * MS);
 		result = finish(fd);
 		for_each_record(symbol, result, "symbols")
 			named |= !strcmp(get_text(symbol, "name"), "spin_in_a");
-	}
+	} while (!named && repeat_for_stall(100 * MS, &tries));
 	EXPECT_TRUE(named);
 	EXPECT_EQ(shown, !!(result->flags & BLOODTEST_HAS_ADDRESSES));
 	EXPECT_EQ(shown, has_word(result, code - 4 * KIB, code + 4 * KIB));
@@ -185,6 +187,7 @@ TEST_F(bloodtest, addresses_do_not_get_past_kptr_restrict)
 	load_module("bloodtest_spin_a", "");
 	code = strtoull(read_file("/sys/module/bloodtest_spin_a/sections/.text"), NULL, 16);
 	ASSERT_NE(0, code);
+	watch_for_stalls();
 
 	for (int level = 0; level <= 2; level++) {
 		set("/proc/sys/kernel/kptr_restrict", level);

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* That a checkup leaves a nohz_full CPU in peace, and still gets its books right. */
+/* That a checkup leaves a nohz_full CPU in peace, and still accounts for its time. */
 #include "device.h"
 
 #define NOHZ_FULL "/sys/devices/system/cpu/nohz_full"
 
-/* All that /proc/interrupts lists for a CPU. */
-static long long count_interrupts(int cpu)
+struct interrupts {
+	long long all, timer;
+};
+
+/* What /proc/interrupts lists for a CPU. */
+static struct interrupts count_interrupts(int cpu)
 {
 	char *table = read_file("/proc/interrupts");
-	long long total = 0;
+	struct interrupts total = {};
 	int column = 0;
 
 	for (int i = 0; i < cpu; i++)
@@ -19,7 +23,9 @@ static long long count_interrupts(int cpu)
 
 		for (int i = 0; i < column; i++)
 			strtoll(at, &at, 10);
-		total += strtoll(at, NULL, 10);
+		total.all += atoll(at);
+		if (strstr(at, "timer"))
+			total.timer += atoll(at);
 	}
 	return total;
 }
@@ -41,21 +47,26 @@ TEST_F(bloodtest, quiet_cpu_is_not_interrupted)
 {
 	int cpu = read_number(NOHZ_FULL), tries = 0;
 	struct bloodtest_header *result;
-	long long extra, used;
+	struct interrupts before, after;
+	long long used;
 	pid_t pid;
 
 	if (!cpu)
 		SKIP(return, "needs nohz_full=");
 	pin(0);
 	pid = spawn_spinner("quiet", cpu);
+	/*
+	 * The premise is a CPU with no timer of its own. One that fires, such as the
+	 * tick before it stops, can bring other interrupts with it.
+	 */
 	do {
 		used = -process_cpu_ns(pid);
-		extra = -count_interrupts(cpu);
+		before = count_interrupts(cpu);
 		result = checkup(0);
-		extra += count_interrupts(cpu);
+		after = count_interrupts(cpu);
 		used += process_cpu_ns(pid);
-	} while (extra && ++tries < 2 * TRIES);
-	EXPECT_EQ(0, extra);
+	} while (after.timer != before.timer && ++tries < 2 * TRIES);
+	EXPECT_EQ(before.all, after.all);
 
 	EXPECT_TRUE(get(only(result, "cpus", "cpu", cpu), "flags") & BLOODTEST_CPU_NOHZ_FULL);
 	EXPECT_FALSE(get(only(result, "cpus", "cpu", 0), "flags") & BLOODTEST_CPU_NOHZ_FULL);

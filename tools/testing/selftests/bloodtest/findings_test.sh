@@ -6,7 +6,7 @@
 #
 # A run is one checkup: from the kernel, or from /proc by a user with no
 # privilege. A scenario is set up once for all its runs. Nine in ten must be
-# right; on a healthy machine, all.
+# right, so of fewer than ten runs all; on a healthy machine, always all.
 # shellcheck disable=SC2016,SC2317
 
 # shellcheck source=ailments.sh
@@ -35,16 +35,26 @@ JUDGE='
 	def kernel: .source == "kernel";
 	def alarm: .verdict == "warning" or .verdict == "critical";'
 
+# steadily FILE COMMAND...: its output. A run in which the host stalled the guest is
+# taken again, whatever it says.
+steadily() {
+	for _ in 1 2 3; do
+		stall_meter stalled "${@:2}" >"$1"
+		(($(<stalled) > 200)) || return 0
+		echo "# the host stalled the guest for $(<stalled) ms" >&3
+	done
+}
+
 # judge RUNS PERCENT FILTER. Where a fault is an event, $cause makes one in each window.
 judge() {
 	local run source right all status=0 options=(--format json -d "$window")
 
 	[[ -z ${cause:-} ]] || options=(--format json -- sh -c "$cause")
 	for ((run = 0; run < $1; run++)); do
-		bloodtest "${kernel[@]}" "${options[@]}" >"kernel.$run"
+		steadily "kernel.$run" bloodtest "${kernel[@]}" "${options[@]}"
 	done
 	for ((run = 0; run < proc_runs; run++)); do
-		as_nobody bloodtest --source proc "${options[@]}" >"proc.$run"
+		steadily "proc.$run" "${AS_NOBODY[@]}" bloodtest --source proc "${options[@]}"
 	done
 	# On a sick machine, jq would take an age.
 	end_test
@@ -142,7 +152,7 @@ short_lived_processes() {
 kernel_time() {
 	local kernel=(--source kernel)
 
-	start ailment gambler
+	start ailment random_reader
 	# Whether making the bytes or copying them is dearer depends on the machine.
 	expect "alarm and leads(\"kernel-time\"; {pid: $!}) and
 		((kernel | not) or says(\"in [a-z_]*(chacha|copy|movs)\"))"
@@ -151,7 +161,7 @@ kernel_time() {
 # These two need a rate that an emulated CPU on a busy host may not reach, so
 # they run only when named. QEMU's -icount gives a CPU of known speed.
 interrupt_load() {
-	start -p 0 ailment flooder
+	start -p 0 ailment udp_flooder
 	expect 'alarm and leads("interrupt-load"; {device: "NET_RX"}) and says("^CPU 0 ")'
 }
 
@@ -170,7 +180,7 @@ cgroup_memory_limit() {
 	use_swap
 	# Under memory.max, slow swap would end in a kill.
 	new_cgroup small memory.high 16M
-	start -c small ailment glutton 48
+	start -c small ailment memory_hog 48
 	eventually passes "$CGROUPS/small/memory.stat" pgmajfault 200
 	expect "alarm and leads(\"cgroup-memory-limit\"; {cgroup: \"/small\"}) and
 		names(\"cgroup-memory-limit\"; {pid: $!}) and
@@ -213,7 +223,7 @@ has_children() {
 }
 
 zombies() {
-	start ailment neglecter 80
+	start ailment zombie_maker 80
 	eventually has_children $! 80
 	expect "alarm and leads(\"zombies\"; {pid: $!, parent: true}) and says(\"80 are\")"
 }
@@ -234,7 +244,7 @@ dropped_packets() {
 }
 
 listen_overflows() {
-	start ailment doorman
+	start ailment never_accepts
 	expect 'alarm and leads("network-errors"; {device: "tcp:7070"})'
 }
 
@@ -252,8 +262,8 @@ full_file_system() {
 }
 
 out_of_descriptors() {
-	start ailment hoarder 200
-	expect "alarm and leads(\"limit-near\"; {pid: $!, comm: \"hoarder\"})"
+	start ailment fd_leaker 200
+	expect "alarm and leads(\"limit-near\"; {pid: $!, comm: \"fd_leaker\"})"
 }
 
 task_limit() {
@@ -284,12 +294,12 @@ oom_kill() {
 	chmod 755 .
 	mkfifo -m 666 go over
 	while read -r _ <go; do
-		(echo 0 >"$CGROUPS/doomed/cgroup.procs"; exec ailment glutton 64) || true
+		(echo 0 >"$CGROUPS/doomed/cgroup.procs"; exec ailment memory_hog 64) || true
 		echo >over
 	done 3>&- &
 	# Without the kernel's log, /proc knows only where it happened.
 	expect '.verdict == "critical" and leads("oom-kill"; {cgroup: "/doomed"}) and
-		((kernel | not) or leads("oom-kill"; {comm: "glutton"}))'
+		((kernel | not) or leads("oom-kill"; {comm: "memory_hog"}))'
 }
 
 (($#)) || set -- healthy_when_idle healthy_when_half_loaded healthy_with_a_full_page_cache \

@@ -37,7 +37,7 @@ toggled_cpu_is_flagged() {
 	shows '^cpu2 .*% +partial$'
 }
 
-books_balance_under_mixed_load() {
+time_adds_up_under_mixed_load() {
 	stress-ng --quiet --cpu 3 --fork 1 --switch 1 --vm 1 --vm-bytes 16M \
 		--pthread 1 --pthread-max 8 --timeout 120 &
 	eventually pgrep -P $! -f stress-ng-vm
@@ -46,7 +46,7 @@ books_balance_under_mixed_load() {
 	wait $! || true
 	figure_balance "four CPUs under stress-ng"
 	holds '.tasks.exited > 0 and
-	       (.balance | .busy_ns as $busy | .attributed_ns | near($busy; 0.15))'
+	       (.balance | .busy_ns as $busy | .attributed_ns | near($busy; 0.03))'
 }
 
-run_tests offline_cpu_is_neither_idle_nor_busy toggled_cpu_is_flagged books_balance_under_mixed_load
+run_tests offline_cpu_is_neither_idle_nor_busy toggled_cpu_is_flagged time_adds_up_under_mixed_load

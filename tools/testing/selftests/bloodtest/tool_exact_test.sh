@@ -17,7 +17,7 @@ measure_children() {
 	checkup -- tool_load children "$@" >wait4
 }
 
-books_balance_with_5_ms_children() {
+time_adds_up_with_5_ms_children() {
 	measure_children 100 5000
 	figure_balance "5 ms children"
 	# Not against the window: that grows while a guest waits for its host to open a file.
@@ -133,7 +133,7 @@ odd_names_stay_text() {
 }
 
 (($# == 0)) || run_tests "$@"
-run_tests books_balance_with_5_ms_children residual_shows_what_200_us_children_hide \
+run_tests time_adds_up_with_5_ms_children residual_shows_what_200_us_children_hide \
 	every_2_ms_child_is_there_and_its_parent_is_named cgroup_agrees_with_cpu_stat \
 	exec_leaves_one_process_under_its_last_name process_is_the_sum_of_its_threads \
 	direct_io_is_the_childrens_to_the_byte odd_names_stay_text

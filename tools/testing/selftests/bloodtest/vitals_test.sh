@@ -108,7 +108,7 @@ agrees_with_df() {
 # The pipe shows that the call which is left behind does not hold our output open.
 survives_a_statfs_that_never_returns() {
 	mkdir stalled
-	start ailment staller "$PWD/stalled"
+	start ailment stalled_fuse "$PWD/stalled"
 	on_exit "umount -l $PWD/stalled"
 	eventually grep -q "$PWD/stalled" /proc/self/mounts
 	mkdir later

@@ -24,8 +24,8 @@ fill() {
 }
 
 fall_sick() {
-	mount_small patient
-	fill patient
+	mount_small filling
+	fill filling
 }
 
 metric() {
@@ -37,12 +37,12 @@ reached() {
 }
 
 a_finding_is_saved_with_the_three_before_it() {
-	mount_small patient
+	mount_small filling
 	"${WATCH[@]}" >log &
 	eventually reached checkups 5
 	[[ -z $(ls -A saved) ]]
 
-	fill patient
+	fill filling
 	eventually reached saved 4
 	eventually reached checkups $(($(metric checkups) + 3))
 	kill -TERM $!
@@ -55,7 +55,7 @@ a_finding_is_saved_with_the_three_before_it() {
 	[[ $(stat -c %a saved "${files[3]}" bloodtest.prom | xargs) == '700 600 644' ]]
 	bloodtest diff --format json "${files[0]}" "${files[3]}" |
 		jq_true '.findings | map([.id, .old]) == [["limit-near", null]]'
-	grep "^bloodtest_finding{.*culprit=\"$PWD/patient\"" bloodtest.prom
+	grep "^bloodtest_finding{.*culprit=\"$PWD/filling\"" bloodtest.prom
 }
 
 the_limit_holds_and_other_files_stay() {
