@@ -3,7 +3,7 @@
 #   make [O=DIR] [STATIC=1] [EXTRA_CFLAGS=...] [CROSS_COMPILE=...]
 #   make check | man | install [DESTDIR=...] [prefix=...] | clean
 #
-# Every *.c here or one level down is built. A directory with more to say has a
+# Every *.c here or below is built. A directory with more to say has a
 # Build.mk, which can add to the variables below and define rules.
 
 # tools/Makefile passes "subdir" along with O.
@@ -21,7 +21,7 @@ PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 INSTALL ?= install
 RST2MAN ?= rst2man
 
-SRCS := $(filter-out tests/%,$(wildcard *.c */*.c))
+SRCS := $(filter-out tests/% %.pb-c.c,$(wildcard *.c */*.c */*/*.c))
 # Objects that are not made from SRCS
 EXTRA_OBJS :=
 # Files that must exist before anything is compiled
@@ -34,15 +34,16 @@ LIBS :=
 TEST_LIBS := -lcmocka
 
 CFLAGS ?= -O2 -g
-# Operations in a table share a signature, whatever each one needs of it.
-COMPILE = $(CC) -std=gnu11 -Wall -Wmissing-prototypes $(DEFINES) $(INCLUDES) $(CPPFLAGS) \
-	  $(CFLAGS) $(EXTRA_CFLAGS) -Wno-unused-parameter
+# Operations in a table share a signature, whatever each one needs of it. As in the
+# kernel, -fms-extensions lets a struct begin with another that has no name.
+COMPILE = $(CC) -std=gnu11 -fms-extensions -Wall -Wmissing-prototypes $(DEFINES) $(INCLUDES) \
+	  $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -Wno-unused-parameter -Wno-microsoft-anon-tag
 LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) $(EXTRA_LDFLAGS)
 
 all: $(OUTPUT)/bloodtest
 
 # With STATIC set, a Build.mk leaves out its optional libraries.
-include $(wildcard */Build.mk)
+include $(wildcard */Build.mk */*/Build.mk)
 
 OBJS := $(SRCS:%.c=$(OUTPUT)/%.o) $(EXTRA_OBJS)
 LIBRARY_OBJS := $(filter-out $(OUTPUT)/main.o,$(OBJS))
@@ -69,6 +70,9 @@ $(OUTPUT)/include/linux/bloodtest.h: ../../include/uapi/linux/bloodtest.h
 $(OUTPUT)/%.o: %.c $(OUTPUT)/.compile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# Named in a rule of their own, they are not taken for intermediate files.
+$(OBJS): | $(GENERATED)
 
 $(OUTPUT)/bloodtest: $(OBJS) $(OUTPUT)/.link
 	$(LINK) $(if $(STATIC),-static) -o $@ $(OBJS) $(LIBS)

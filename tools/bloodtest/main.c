@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* bloodtest: a one-second checkup of a Linux machine. Start reading at core/checkup.h. */
+/* bloodtest: a one-second checkup of a Linux machine. See tool-design.rst in the manual. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/cli.h"
+#include "cmd/cli.h"
+
+static const struct verb *const verbs[] = {
+	&checkup_verb, &record_verb, &report_verb, &diff_verb, &watch_verb, NULL
+};
 
 static pid_t tool_pid;
 
@@ -38,7 +42,7 @@ int main(int argc, char **argv)
 	tool_pid = getpid();
 	on_out_of_memory(out_of_memory);
 
-	status = cli_run(argc, argv);
+	status = cli_run(verbs, argc, argv);
 	if (!status && (fflush(stdout) || ferror(stdout))) {
 		fail("cannot write standard output: %m");
 		return STATUS_FAILED;

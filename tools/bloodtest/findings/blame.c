@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing and naming a finding's evidence and culprits. */
 #include "findings/rules.h"
-#include "vitals/derive.h"
+#include "model/vitals/derive.h"
 
 #define MAX_ROWS_BLAMED	3
 
-void cite(struct finding *finding, const struct vital *vital)
+void add_evidence(struct finding *finding, const struct vital *vital)
 {
 	if (vital_measured(vital) && finding->nr_evidence < MAX_EVIDENCE)
 		finding->evidence[finding->nr_evidence++] = vital;
 }
 
-void blame(struct finding *finding, struct culprit culprit)
+void add_culprit(struct finding *finding, struct culprit culprit)
 {
 	for (size_t i = 0; culprit.pid && i < finding->nr_culprits; i++)
 		if (finding->culprits[i].pid == culprit.pid)
@@ -28,7 +28,7 @@ static const char *cgroup_of(const struct process *process)
 void blame_process(struct finding *finding, const struct process *process, bool parent)
 {
 	if (process)
-		blame(finding, (struct culprit){
+		add_culprit(finding, (struct culprit){
 			.pid = process->pid,
 			.comm = process->name,
 			.cgroup = cgroup_of(process),
@@ -46,36 +46,36 @@ static void blame_row(struct finding *finding, const struct group *row)
 	if (row->count == 1)
 		blame_process(finding, row->processes[0], false);
 	else
-		blame(finding, (struct culprit){
+		add_culprit(finding, (struct culprit){
 			.comm = row->name,
 			.cgroup = cgroup_of(row->processes[0]),
 		});
 	blame_process(finding, starter(row), true);
 }
 
-u64 by_cpu(const struct group *row, const void *context)
+u64 by_cpu(const struct group *row, const void *data)
 {
 	return or_zero(row->usage.cpu_ns);
 }
 
-u64 by_memory(const struct group *row, const void *context)
+u64 by_memory(const struct group *row, const void *data)
 {
 	return or_zero(add_measured(row->rss_bytes, row->processes[0]->swap_bytes));
 }
 
-static bool suspect(const struct patient *patient, const struct group *row, const char *cgroup)
+static bool suspect(const struct context *ctx, const struct group *row, const char *cgroup)
 {
 	const struct process *process = row->processes[0];
 
-	if (process->pid == patient->checkup->about.tool_pid)
+	if (process->pid == ctx->checkup->about.tool_pid)
 		return false;
 	return !cgroup || (process->cgroup && cgroup_within(process->cgroup->path, cgroup));
 }
 
-const struct group *blame_heaviest(const struct patient *patient, struct finding *finding,
-				   const char *cgroup, weigh_fn *weigh, const void *context)
+const struct group *blame_heaviest(const struct context *ctx, struct finding *finding,
+				   const char *cgroup, weigh_fn *weigh, const void *data)
 {
-	const struct view *machine = &patient->accounts->machine;
+	const struct view *machine = &ctx->accounts->machine;
 	struct {
 		const struct group *row;
 		u64 weight;
@@ -83,7 +83,7 @@ const struct group *blame_heaviest(const struct patient *patient, struct finding
 
 	for (size_t i = 0; i < machine->nr_rows; i++) {
 		const struct group *row = &machine->rows[i];
-		u64 weight = suspect(patient, row, cgroup) ? weigh(row, context) : 0;
+		u64 weight = suspect(ctx, row, cgroup) ? weigh(row, data) : 0;
 		int place = MAX_ROWS_BLAMED;
 
 		for (; place && weight > top[place - 1].weight; place--)
@@ -97,42 +97,42 @@ const struct group *blame_heaviest(const struct patient *patient, struct finding
 	return top[0].row;
 }
 
-const char *name_process(const struct patient *patient, const struct process *process)
+const char *name_process(const struct context *ctx, const struct process *process)
 {
-	return say(patient, "%s[%u]", process->name, process->pid);
+	return ctx_printf(ctx, "%s[%u]", process->name, process->pid);
 }
 
-const char *name_row(const struct patient *patient, const struct group *row)
+const char *name_row(const struct context *ctx, const struct group *row)
 {
-	const char *name = row->count == 1 ? name_process(patient, row->processes[0]) :
-					     say(patient, "%s x%zu", row->name, row->count);
+	const char *name = row->count == 1 ? name_process(ctx, row->processes[0]) :
+					     ctx_printf(ctx, "%s x%zu", row->name, row->count);
 
 	if (!starter(row))
 		return name;
-	return say(patient, "%s, started by %s", name, name_process(patient, starter(row)));
+	return ctx_printf(ctx, "%s, started by %s", name, name_process(ctx, starter(row)));
 }
 
-void add_words(const struct patient *patient, struct finding *finding, const char *words)
+void finding_append(const struct context *ctx, struct finding *finding, const char *words)
 {
 	const char *summary = finding->summary ?: "";
 	bool new_sentence = *summary && summary[strlen(summary) - 1] == '.' && *words != '.';
 
-	finding->summary = say(patient, "%s%s%s", summary, new_sentence ? " " : "", words);
+	finding->summary = ctx_printf(ctx, "%s%s%s", summary, new_sentence ? " " : "", words);
 }
 
-void mention(const struct patient *patient, struct finding *finding, const char *lead,
-	     const struct group *row)
+void finding_name_row(const struct context *ctx, struct finding *finding, const char *lead,
+		      const struct group *row)
 {
 	if (row)
-		tell(patient, finding, "%s %s.", lead, name_row(patient, row));
+		finding_printf(ctx, finding, "%s %s.", lead, name_row(ctx, row));
 }
 
-const char *closer_look(const struct patient *patient, const struct group *row,
+const char *pid_command(const struct context *ctx, const struct group *row,
 			const char *otherwise)
 {
 	const struct process *process = row ? starter(row) ?: row->processes[0] : NULL;
 
 	if (!process || process_exited(process))
 		return otherwise;
-	return say(patient, "bloodtest --pid %u", process->pid);
+	return ctx_printf(ctx, "bloodtest --pid %u", process->pid);
 }

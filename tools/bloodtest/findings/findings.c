@@ -4,7 +4,7 @@
 
 static const struct {
 	const char *name;
-	bool (*find)(const struct patient *patient, struct finding *finding);
+	bool (*find)(const struct context *ctx, struct finding *finding);
 } rules[NR_FINDINGS] = {
 	[FINDING_OOM_KILL] = { "oom-kill", find_oom_kill },
 	[FINDING_CGROUP_MEMORY_LIMIT] = { "cgroup-memory-limit", find_cgroup_memory_limit },
@@ -71,38 +71,42 @@ static void rank(struct finding *found, size_t count, struct findings *findings)
 }
 
 /* Finding nothing proves nothing about what was not measured. */
-static void judge_silence(const struct patient *patient, struct findings *findings)
+static void judge_without_findings(const struct context *ctx, struct findings *findings)
 {
-	const struct vitals *vitals = patient->vitals;
+	const struct vitals *vitals = ctx->vitals;
 	const struct vital *essential = NULL;
 	size_t gaps = 0;
 
 	for (size_t i = 0; i < vitals->count; i++) {
 		const struct vital *vital = &vitals->list[i];
 
-		/* --range NAME=off is how to say that a test does not matter. */
+		/* --range NAME=off is how to say that a metric does not matter. */
 		if (vital_measured(vital) || vital->normal.kind == RANGE_NONE)
 			continue;
 		gaps++;
-		if (!essential && vital->test->flags & TEST_ESSENTIAL)
+		if (!essential && vital->metric->flags & METRIC_ESSENTIAL)
 			essential = vital;
 	}
 	findings->verdict = essential ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
 	if (essential)
-		findings->verdict_text = say(patient,
-					     "Nothing was found, but \"%s\" was not measured (%s).",
-					     essential->test->label, essential->reason);
+		findings->verdict_text =
+			ctx_printf(ctx, "Nothing was found, but \"%s\" was not measured (%s).",
+				   essential->metric->label, essential->reason);
 	else if (gaps)
-		findings->verdict_text = say(patient,
-					     "Nothing was found wrong; %zu %s not measured.", gaps,
-					     gaps == 1 ? "test was" : "tests were");
+		findings->verdict_text =
+			ctx_printf(ctx, "Nothing was found wrong; %zu %s not measured.", gaps,
+				   gaps == 1 ? "test was" : "tests were");
 	else
 		findings->verdict_text = "Nothing was found wrong.";
 }
 
-static int load_findings(struct checkup *checkup)
+const struct findings *findings_find(const struct checkup *checkup)
 {
-	struct patient patient = { checkup, checkup->accounts, vitals_of(checkup), checkup->arena };
+	static const struct profile narrowed = { .missing = "only one cgroup was sampled" };
+	struct context ctx = {
+		checkup, checkup->accounts, checkup->vitals,
+		checkup->profile->cgroup ? &narrowed : checkup->profile, checkup->arena,
+	};
 	struct findings *findings = arena_alloc(checkup->arena, 1, sizeof(*findings));
 	const struct finding *first = findings->list;
 	struct finding found[NR_FINDINGS];
@@ -110,7 +114,7 @@ static int load_findings(struct checkup *checkup)
 
 	for (int id = 0; id < NR_FINDINGS; id++) {
 		found[count] = (struct finding){ .id = id, .severity = SEVERITY_WARNING };
-		count += rules[id].find(&patient, &found[count]);
+		count += rules[id].find(&ctx, &found[count]);
 	}
 	rank(found, count, findings);
 
@@ -119,20 +123,7 @@ static int load_findings(struct checkup *checkup)
 									   VERDICT_WARNING;
 		findings->verdict_text = first->summary;
 	} else {
-		judge_silence(&patient, findings);
+		judge_without_findings(&ctx, findings);
 	}
-	checkup_model(checkup, &findings_part) = findings;
-	return 0;
+	return findings;
 }
-
-const struct findings *findings_of(const struct checkup *checkup)
-{
-	return checkup_model(checkup, &findings_part);
-}
-
-DEFINE_PART(findings_part) = {
-	.order = ORDER_FINDINGS,
-	.name = "findings",
-	.load = load_findings,
-	.json = json_findings,
-};

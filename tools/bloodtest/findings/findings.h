@@ -3,7 +3,7 @@
 #ifndef BLOODTEST_FINDINGS_H
 #define BLOODTEST_FINDINGS_H
 
-#include "core/util.h"
+#include "model/vitals/vitals.h"
 
 /* Among findings of one severity, this is the order shown: causes come first. */
 enum finding_id {
@@ -37,7 +37,7 @@ enum verdict {
 	VERDICT_HEALTHY,
 	VERDICT_WARNING,
 	VERDICT_CRITICAL,
-	VERDICT_UNKNOWN,	/* nothing was found, but an essential test is missing */
+	VERDICT_UNKNOWN,	/* nothing was found, but an essential metric is missing */
 };
 
 /* What does not apply is 0 or NULL. Names are from the machine: any bytes. */
@@ -51,8 +51,6 @@ struct culprit {
 
 #define MAX_CULPRITS	6
 #define MAX_EVIDENCE	6
-
-struct vital;
 
 struct finding {
 	enum finding_id id;
@@ -80,15 +78,7 @@ const char *finding_name(enum finding_id id);
 const char *severity_name(enum severity severity);
 const char *verdict_name(enum verdict verdict);
 
-struct checkup;
-struct json;
+/* Runs every rule. The result lasts as long as the checkup. */
+const struct findings *findings_find(const struct checkup *checkup);
 
-extern const struct part findings_part;
-
-/* The keys of the top object. */
-void json_findings(struct json *json, const struct checkup *checkup);
-
-/* Never NULL. */
-const struct findings *findings_of(const struct checkup *checkup);
-
-#endif /* BLOODTEST_FINDINGS_H */
+#endif

@@ -2,8 +2,8 @@
 /* Findings of too little memory, in the machine or in a cgroup. */
 #include <signal.h>
 
-#include "core/text.h"
 #include "findings/rules.h"
+#include "lib/units.h"
 
 /* Without PSI, this many major faults a second stand in for a stall. */
 #define THRASHING_FAULTS	100
@@ -12,33 +12,33 @@
  * After ten kills in a row the log no longer names the cgroup. @within stands in:
  * it is one that all the victims are known to have been in, or NULL.
  */
-static void blame_victims(const struct patient *patient, struct finding *finding, u64 count,
+static void blame_victims(const struct context *ctx, struct finding *finding, u64 count,
 			  bool in_window, const char *within)
 {
-	const struct vitals *vitals = patient->vitals;
+	const struct vitals *vitals = ctx->vitals;
 	const struct oom_victim *last = &vitals->victims[vitals->nr_victims - 1];
 	const char *where = "The machine", *detail = "";
 
 	for (size_t i = 0; i < count && i < vitals->nr_victims; i++) {
 		const struct oom_victim *victim = last - i;
 
-		blame(finding, (struct culprit){
+		add_culprit(finding, (struct culprit){
 			.pid = victim->pid,
 			.comm = victim->comm,
 			.cgroup = victim->cgroup && *victim->cgroup ? victim->cgroup : within,
 		});
 	}
 	if (last->cgroup)
-		where = *last->cgroup ? say(patient, "The cgroup %s", last->cgroup) : "A cgroup";
+		where = *last->cgroup ? ctx_printf(ctx, "The cgroup %s", last->cgroup) : "A cgroup";
 	if (!in_window)
-		detail = say(patient, " %s ago", show_duration(last->age_ns).s);
+		detail = ctx_printf(ctx, " %s ago", show_duration(last->age_ns).s);
 	else if (within && !(last->cgroup && *last->cgroup))
-		detail = say(patient, " in %s", within);
-	tell(patient, finding, "%s ran out of memory, and the kernel killed %s[%u]%s.", where,
-	     last->comm, last->pid, detail);
+		detail = ctx_printf(ctx, " in %s", within);
+	finding_printf(ctx, finding, "%s ran out of memory, and the kernel killed %s[%u]%s.", where,
+		       last->comm, last->pid, detail);
 }
 
-static u64 by_being_killed(const struct group *row, const void *context)
+static u64 by_being_killed(const struct group *row, const void *data)
 {
 	const struct process *process = row->processes[0];
 
@@ -46,25 +46,25 @@ static u64 by_being_killed(const struct group *row, const void *context)
 }
 
 /* Without the log, there is the cgroup's count, and whoever died of SIGKILL. */
-static void guess_victims(const struct patient *patient, struct finding *finding,
+static void guess_victims(const struct context *ctx, struct finding *finding,
 			  const struct vital *cgroup)
 {
 	const char *path = vital_measured(cgroup) ? cgroup->subject : NULL;
 
 	if (path)
-		blame(finding, (struct culprit){ .cgroup = path });
-	tell(patient, finding, "Memory ran out, and the kernel killed a process%s%s.",
-	     path ? " in " : "", path ?: "");
-	mention(patient, finding, "It was probably",
-		blame_heaviest(patient, finding, path, by_being_killed, NULL));
+		add_culprit(finding, (struct culprit){ .cgroup = path });
+	finding_printf(ctx, finding, "Memory ran out, and the kernel killed a process%s%s.",
+		       path ? " in " : "", path ?: "");
+	finding_name_row(ctx, finding, "It was probably",
+			 blame_heaviest(ctx, finding, path, by_being_killed, NULL));
 }
 
 /* A kill is a fact, and needs no second sign. */
-bool find_oom_kill(const struct patient *patient, struct finding *finding)
+bool find_oom_kill(const struct context *ctx, struct finding *finding)
 {
-	const struct vital *now = worst(patient, TEST_OOM_KILLS);
-	const struct vital *recent = worst(patient, TEST_RECENT_OOM_KILLS);
-	const struct vital *cgroup = worst(patient, TEST_CGROUP_OOM_KILLS);
+	const struct vital *now = worst(ctx, METRIC_OOM_KILLS);
+	const struct vital *recent = worst(ctx, METRIC_RECENT_OOM_KILLS);
+	const struct vital *cgroup = worst(ctx, METRIC_CGROUP_OOM_KILLS);
 	const struct vital *kills = vital_abnormal(now) ? now : recent;
 	bool all_there = kills == now && vital_measured(cgroup) && cgroup->amount >= now->amount;
 
@@ -72,102 +72,102 @@ bool find_oom_kill(const struct patient *patient, struct finding *finding)
 		return false;
 	if (kills == now)
 		finding->severity = SEVERITY_CRITICAL;
-	cite(finding, now);
-	cite(finding, recent);
-	cite(finding, cgroup);
+	add_evidence(finding, now);
+	add_evidence(finding, recent);
+	add_evidence(finding, cgroup);
 
-	if (patient->vitals->nr_victims)
-		blame_victims(patient, finding, kills->amount, kills == now,
+	if (ctx->vitals->nr_victims)
+		blame_victims(ctx, finding, kills->amount, kills == now,
 			      all_there ? cgroup->subject : NULL);
 	else
-		guess_victims(patient, finding, cgroup);
+		guess_victims(ctx, finding, cgroup);
 	if (kills->amount > 1)
-		tell(patient, finding, "There were %llu kills in all.", kills->amount);
+		finding_printf(ctx, finding, "There were %llu kills in all.", kills->amount);
 	finding->next = "dmesg lists who held the memory; raise the limit, or find the leak";
 	return true;
 }
 
-static bool faults_heavily(const struct patient *patient, const char *path)
+static bool faults_heavily(const struct context *ctx, const char *path)
 {
-	const struct cgroup *cgroup = find_cgroup(patient->accounts, path);
+	const struct cgroup *cgroup = find_cgroup(ctx->accounts, path);
 
 	return cgroup && (double)or_zero(cgroup->usage.major_faults) * NSEC_PER_SEC /
-			 patient->checkup->window_ns >= THRASHING_FAULTS;
+			 ctx->checkup->window_ns >= THRASHING_FAULTS;
 }
 
 /* Whether a good part of what the disks moved was swap, or evicted pages coming back. */
-static bool paging_loads_disks(const struct patient *patient)
+static bool paging_loads_disks(const struct context *ctx)
 {
-	static const enum test_id paging[] = { TEST_REFAULTS, TEST_SWAP_IN, TEST_SWAP_OUT };
+	static const enum metric_id paging[] = { METRIC_REFAULTS, METRIC_SWAP_IN, METRIC_SWAP_OUT };
 	double moved = 0;
 
-	for_each_vital(vital, patient->vitals, TEST_DISK_READ)
+	for_each_vital(vital, ctx->vitals, METRIC_DISK_READ)
 		moved += vital->value;
-	for_each_vital(vital, patient->vitals, TEST_DISK_WRITTEN)
+	for_each_vital(vital, ctx->vitals, METRIC_DISK_WRITTEN)
 		moved += vital->value;
 	for (size_t i = 0; moved && i < ARRAY_SIZE(paging); i++)
-		if (at_least(worst(patient, paging[i]), moved / 4))
+		if (at_least(worst(ctx, paging[i]), moved / 4))
 			return true;
 	return false;
 }
 
-static unsigned int symptoms_of_reclaim(const struct patient *patient)
+static unsigned int symptoms_of_reclaim(const struct context *ctx)
 {
 	unsigned int symptoms = 0;
 
-	if (vital_abnormal(worst(patient, TEST_MEMORY_PRESSURE)))
+	if (vital_abnormal(worst(ctx, METRIC_MEMORY_PRESSURE)))
 		symptoms |= EXPLAINS(KERNEL_TIME);
-	if (paging_loads_disks(patient))
+	if (paging_loads_disks(ctx))
 		symptoms |= EXPLAINS(KERNEL_TIME) | EXPLAINS(IO_SATURATED) |
 			    EXPLAINS(BLOCKED_TASKS) | EXPLAINS(INTERRUPT_LOAD);
 	return symptoms;
 }
 
 /* Page cache fills any limit in time, so being full is no trouble by itself. */
-bool find_cgroup_memory_limit(const struct patient *patient, struct finding *finding)
+bool find_cgroup_memory_limit(const struct context *ctx, struct finding *finding)
 {
-	for_each_abnormal(used, patient, TEST_CGROUP_MEMORY_USED) {
-		const struct vital *hits = beside(patient, used, TEST_CGROUP_MEMORY_HITS);
-		const struct vital *wait = beside(patient, used, TEST_CGROUP_MEMORY_PRESSURE);
+	for_each_abnormal(used, ctx, METRIC_CGROUP_MEMORY_USED) {
+		const struct vital *hits = same_subject(ctx, used, METRIC_CGROUP_MEMORY_HITS);
+		const struct vital *wait = same_subject(ctx, used, METRIC_CGROUP_MEMORY_PRESSURE);
 		const char *path = used->subject, *harm;
 		const struct group *row;
 
 		/* Over memory.high, a task can sleep for the whole window on one hit. */
 		if (!vital_measured(hits) && used->amount <= used->base)
 			continue;
-		if (vital_measured(wait) ? !vital_abnormal(wait) : !faults_heavily(patient, path))
+		if (vital_measured(wait) ? !vital_abnormal(wait) : !faults_heavily(ctx, path))
 			continue;
 		if (at_least(wait, CRITICAL_STALL))
 			finding->severity = SEVERITY_CRITICAL;
-		finding->explains = symptoms_of_reclaim(patient);
-		if (!vital_abnormal(worst(patient, TEST_MEMORY_AVAILABLE)))
+		finding->explains = symptoms_of_reclaim(ctx);
+		if (!vital_abnormal(worst(ctx, METRIC_MEMORY_AVAILABLE)))
 			finding->explains |= EXPLAINS(MEMORY_PRESSURE);
-		cite(finding, used);
-		cite(finding, wait);
-		cite(finding, hits);
-		blame(finding, (struct culprit){ .cgroup = path });
-		row = blame_heaviest(patient, finding, path, by_memory, NULL);
+		add_evidence(finding, used);
+		add_evidence(finding, wait);
+		add_evidence(finding, hits);
+		add_culprit(finding, (struct culprit){ .cgroup = path });
+		row = blame_heaviest(ctx, finding, path, by_memory, NULL);
 		harm = !vital_measured(wait) ? "keeps reading its pages back" :
-		       say(patient, "waited for memory %.0f%% of the time", wait->value);
-		tell(patient, finding, "The cgroup %s is at its memory limit of %s, and %s.", path,
-		     show_bytes(used->base).s, harm);
-		mention(patient, finding, "Its largest process is", row);
+		       ctx_printf(ctx, "waited for memory %.0f%% of the time", wait->value);
+		finding_printf(ctx, finding, "The cgroup %s is at its memory limit of %s, and %s.",
+			       path, show_bytes(used->base).s, harm);
+		finding_name_row(ctx, finding, "Its largest process is", row);
 		finding->next = "raise its memory.max or memory.high, or make it use less";
 		return true;
 	}
 	return false;
 }
 
-bool find_memory_pressure(const struct patient *patient, struct finding *finding)
+bool find_memory_pressure(const struct context *ctx, struct finding *finding)
 {
-	const struct vital *wait = worst(patient, TEST_MEMORY_PRESSURE);
-	const struct vital *available = worst(patient, TEST_MEMORY_AVAILABLE);
-	const struct vital *direct = worst(patient, TEST_RECLAIM_DIRECT);
-	const struct vital *refaults = worst(patient, TEST_REFAULTS);
-	const struct vital *swap_in = worst(patient, TEST_SWAP_IN);
+	const struct vital *wait = worst(ctx, METRIC_MEMORY_PRESSURE);
+	const struct vital *available = worst(ctx, METRIC_MEMORY_AVAILABLE);
+	const struct vital *direct = worst(ctx, METRIC_RECLAIM_DIRECT);
+	const struct vital *refaults = worst(ctx, METRIC_REFAULTS);
+	const struct vital *swap_in = worst(ctx, METRIC_SWAP_IN);
 	/* A cgroup at its limit causes stalls and paging too, but neither of these. */
 	bool reclaiming = at_least(direct, 1) ||
-			  at_least(worst(patient, TEST_RECLAIM_BACKGROUND), 1);
+			  at_least(worst(ctx, METRIC_RECLAIM_BACKGROUND), 1);
 	bool low = vital_abnormal(available);
 	bool paging = vital_abnormal(refaults) || vital_abnormal(swap_in);
 	const struct group *row;
@@ -178,16 +178,16 @@ bool find_memory_pressure(const struct patient *patient, struct finding *finding
 		return false;
 	if (at_least(wait, CRITICAL_STALL) || (low && vital_abnormal(wait) && paging))
 		finding->severity = SEVERITY_CRITICAL;
-	finding->explains = symptoms_of_reclaim(patient);
-	cite(finding, wait);
-	cite(finding, available);
-	cite(finding, vital_abnormal(swap_in) ? swap_in : refaults);
-	cite(finding, direct);
-	row = blame_heaviest(patient, finding, NULL, by_memory, NULL);
+	finding->explains = symptoms_of_reclaim(ctx);
+	add_evidence(finding, wait);
+	add_evidence(finding, available);
+	add_evidence(finding, vital_abnormal(swap_in) ? swap_in : refaults);
+	add_evidence(finding, direct);
+	row = blame_heaviest(ctx, finding, NULL, by_memory, NULL);
 	harm = !vital_abnormal(wait) ? "pages are evicted and then read back" :
-	       say(patient, "work waited for it %.0f%% of the time", wait->value);
-	tell(patient, finding, "Memory is short: %s.", harm);
-	mention(patient, finding, "The largest process is", row);
+	       ctx_printf(ctx, "work waited for it %.0f%% of the time", wait->value);
+	finding_printf(ctx, finding, "Memory is short: %s.", harm);
+	finding_name_row(ctx, finding, "The largest process is", row);
 	finding->next = "stop or limit the largest, look for full tmpfs mounts, or add memory";
 	return true;
 }

@@ -9,55 +9,55 @@
 #ifndef BLOODTEST_RULES_H
 #define BLOODTEST_RULES_H
 
-#include "accounting/accounts.h"
 #include "findings/findings.h"
-#include "vitals/vitals.h"
+#include "model/profile.h"
 
-struct patient {
+struct context {
 	const struct checkup *checkup;
 	const struct accounts *accounts;
 	const struct vitals *vitals;
+	const struct profile *profile;	/* of the whole machine, or missing */
 	struct arena *arena;
 };
 
 /* cpu.c */
-bool find_cpu_steal(const struct patient *patient, struct finding *finding);
-bool find_cpu_throttled(const struct patient *patient, struct finding *finding);
-bool find_cpu_saturated(const struct patient *patient, struct finding *finding);
-bool find_hot_thread(const struct patient *patient, struct finding *finding);
+bool find_cpu_steal(const struct context *ctx, struct finding *finding);
+bool find_cpu_throttled(const struct context *ctx, struct finding *finding);
+bool find_cpu_saturated(const struct context *ctx, struct finding *finding);
+bool find_hot_thread(const struct context *ctx, struct finding *finding);
 /* overhead.c */
-bool find_short_lived(const struct patient *patient, struct finding *finding);
-bool find_interrupt_load(const struct patient *patient, struct finding *finding);
-bool find_switch_storm(const struct patient *patient, struct finding *finding);
-bool find_kernel_time(const struct patient *patient, struct finding *finding);
+bool find_short_lived(const struct context *ctx, struct finding *finding);
+bool find_interrupt_load(const struct context *ctx, struct finding *finding);
+bool find_switch_storm(const struct context *ctx, struct finding *finding);
+bool find_kernel_time(const struct context *ctx, struct finding *finding);
 /* memory.c */
-bool find_oom_kill(const struct patient *patient, struct finding *finding);
-bool find_cgroup_memory_limit(const struct patient *patient, struct finding *finding);
-bool find_memory_pressure(const struct patient *patient, struct finding *finding);
+bool find_oom_kill(const struct context *ctx, struct finding *finding);
+bool find_cgroup_memory_limit(const struct context *ctx, struct finding *finding);
+bool find_memory_pressure(const struct context *ctx, struct finding *finding);
 /* io.c */
-bool find_io_saturated(const struct patient *patient, struct finding *finding);
-bool find_blocked_tasks(const struct patient *patient, struct finding *finding);
-bool find_network_errors(const struct patient *patient, struct finding *finding);
+bool find_io_saturated(const struct context *ctx, struct finding *finding);
+bool find_blocked_tasks(const struct context *ctx, struct finding *finding);
+bool find_network_errors(const struct context *ctx, struct finding *finding);
 /* limits.c */
-bool find_zombies(const struct patient *patient, struct finding *finding);
-bool find_limit_near(const struct patient *patient, struct finding *finding);
+bool find_zombies(const struct context *ctx, struct finding *finding);
+bool find_limit_near(const struct context *ctx, struct finding *finding);
 
 /* A stall of this share of the window, in percent, makes a finding critical. */
 #define CRITICAL_STALL	50
 
 #define EXPLAINS(id)	(1U << FINDING_##id)
 
-/* The worst result of a test, or NULL. */
-static inline const struct vital *worst(const struct patient *patient, enum test_id id)
+/* The worst result of a metric, or NULL. */
+static inline const struct vital *worst(const struct context *ctx, enum metric_id id)
 {
-	return vitals_find(patient->vitals, id, NULL);
+	return vitals_find(ctx->vitals, id, NULL);
 }
 
-/* The result of a test on the subject of @vital, or NULL. */
-static inline const struct vital *beside(const struct patient *patient, const struct vital *vital,
-					 enum test_id id)
+/* The result of a metric on the subject of @vital, or NULL. */
+static inline const struct vital *same_subject(const struct context *ctx, const struct vital *vital,
+					       enum metric_id id)
 {
-	return vitals_find(patient->vitals, id, vital->subject);
+	return vitals_find(ctx->vitals, id, vital->subject);
 }
 
 static inline bool at_least(const struct vital *vital, double least)
@@ -68,46 +68,47 @@ static inline bool at_least(const struct vital *vital, double least)
 /* Each costs a search for its second sign, so only the worst few are tried. */
 #define MAX_SUSPECTS	32
 
-static inline bool is_suspect(const struct patient *patient, enum test_id id,
+static inline bool is_suspect(const struct context *ctx, enum metric_id id,
 			      const struct vital *vital)
 {
-	return vital < vitals_begin(patient->vitals, id + 1) && vital_abnormal(vital) &&
-	       vital - vitals_begin(patient->vitals, id) < MAX_SUSPECTS;
+	return vital < vitals_begin(ctx->vitals, id + 1) && vital_abnormal(vital) &&
+	       vital - vitals_begin(ctx->vitals, id) < MAX_SUSPECTS;
 }
 
-#define for_each_abnormal(at, patient, id)					\
-	for (const struct vital *at = vitals_begin((patient)->vitals, id);	\
-	     is_suspect(patient, id, at); at++)
+#define for_each_abnormal(at, ctx, id)					\
+	for (const struct vital *at = vitals_begin((ctx)->vitals, id);	\
+	     is_suspect(ctx, id, at); at++)
 
 /* blame.c: evidence and culprits. What does not fit, or was not measured, is passed over. */
-void cite(struct finding *finding, const struct vital *vital);
-void blame(struct finding *finding, struct culprit culprit);
+void add_evidence(struct finding *finding, const struct vital *vital);
+void add_culprit(struct finding *finding, struct culprit culprit);
 void blame_process(struct finding *finding, const struct process *process, bool parent);
 
-/* How much a row of processes had to do with a finding. @context is the caller's. */
-typedef u64 weigh_fn(const struct group *row, const void *context);
+/* How much a row of processes had to do with a finding. @data is the caller's. */
+typedef u64 weigh_fn(const struct group *row, const void *data);
 weigh_fn by_cpu, by_memory;
 
 /*
  * Blames the few rows that weigh most, within @cgroup unless that is NULL, and
  * who started them if they were short-lived. Returns the heaviest, or NULL.
  */
-const struct group *blame_heaviest(const struct patient *patient, struct finding *finding,
-				   const char *cgroup, weigh_fn *weigh, const void *context);
+const struct group *blame_heaviest(const struct context *ctx, struct finding *finding,
+				   const char *cgroup, weigh_fn *weigh, const void *data);
 
 /* "make[811]"; "cc1 x412, started by make[811]" */
-const char *name_process(const struct patient *patient, const struct process *process);
-const char *name_row(const struct patient *patient, const struct group *row);
+const char *name_process(const struct context *ctx, const struct process *process);
+const char *name_row(const struct context *ctx, const struct group *row);
 /* "bloodtest --pid 811", or @otherwise if nobody is left to look at */
-const char *closer_look(const struct patient *patient, const struct group *row,
+const char *pid_command(const struct context *ctx, const struct group *row,
 			const char *otherwise);
 
-#define say(patient, ...)	arena_printf((patient)->arena, __VA_ARGS__)
+#define ctx_printf(ctx, ...)	arena_printf((ctx)->arena, __VA_ARGS__)
 
 /* Each adds to the summary: any words; and "@lead make[811].", if there is a row. */
-#define tell(patient, finding, ...)	add_words(patient, finding, say(patient, __VA_ARGS__))
-void add_words(const struct patient *patient, struct finding *finding, const char *words);
-void mention(const struct patient *patient, struct finding *finding, const char *lead,
-	     const struct group *row);
+#define finding_printf(ctx, finding, ...) \
+	finding_append(ctx, finding, ctx_printf(ctx, __VA_ARGS__))
+void finding_append(const struct context *ctx, struct finding *finding, const char *words);
+void finding_name_row(const struct context *ctx, struct finding *finding, const char *lead,
+		      const struct group *row);
 
 #endif /* BLOODTEST_RULES_H */

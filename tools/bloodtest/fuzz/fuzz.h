@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/util.h"
+#include "lib/util.h"
 
 /* libFuzzer calls this with each input. */
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

@@ -2,17 +2,18 @@
 /* A saved file, through every format. The checksum is passed over: anybody can mend one. */
 #include <stdlib.h>
 
-#include "core/cli.h"
-#include "core/format.h"
-#include "diff/diff.h"
 #include "fuzz/fuzz.h"
+#include "output/diff/diff.h"
+#include "output/format.h"
+
+static struct scope scope;
 
 static void compare(const struct checkup *old, const struct checkup *new)
 {
 	struct diff diff;
 
-	diff_init(&diff, old, new);
-	diff_text(nowhere(), &diff, settings.all);
+	diff_init(&diff, report_new(old, &scope), report_new(new, &scope));
+	diff_text(nowhere(), &diff, scope.all);
 	diff_json(nowhere(), &diff);
 	diff_free(&diff);
 }
@@ -24,7 +25,7 @@ static void save_and_compare(const struct checkup *checkup)
 	struct checkup *again;
 
 	if (!container_serialize(checkup->container, &file)) {
-		again = checkup_load(container_open(file.data, file.size, "the copy"));
+		again = checkup_load(container_open(file.data, file.size, "the copy"), NULL);
 		if (!again)
 			abort();
 		compare(checkup, again);
@@ -40,15 +41,18 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	u8 options = size > at + 1 ? data[at] : 0;
 	static struct checkup *first;
 	struct checkup *checkup;
+	struct report *report;
 
-	settings.all = options & 1;
-	settings.cgroup = options & 2 ? "/batch.service" : NULL;
-	settings.pid = options & 4 ? data[at + 1] : 0;
-	checkup = checkup_load(container_open(data, size, "the input"));
+	scope.all = options & 1;
+	scope.cgroup = options & 2 ? "/batch.service" : NULL;
+	scope.pid = options & 4 ? data[at + 1] : 0;
+	checkup = checkup_load(container_open(data, size, "the input"), NULL);
 	if (!checkup)
 		return 0;
-	for_each_entry(format, format)
-		format->render(nowhere(), checkup);
+	report = report_new(checkup, &scope);
+	for (const struct format *format = formats; format->name; format++)
+		format->render(nowhere(), report);
+	check_format.render(nowhere(), report);
 	if (options & 8)
 		save_and_compare(checkup);
 	if (first) {
@@ -57,7 +61,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		static struct buffer kept;
 
 		buffer_add(&kept, data, size);
-		first = checkup_load(container_open(kept.data, size, "the first input"));
+		first = checkup_load(container_open(kept.data, size, "the first input"), NULL);
 	}
 	checkup_free(checkup);
 	return 0;

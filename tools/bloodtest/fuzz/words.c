@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/capture.h"
-#include "core/cli.h"
-#include "events/event.h"
+#include "capture/capture.h"
+#include "capture/events/event.h"
+#include "capture/symbols/symbols.h"
+#include "cmd/cli.h"
 #include "fuzz/fuzz.h"
-#include "symbols/symbols.h"
 
 static void try_duration(const char *text)
 {

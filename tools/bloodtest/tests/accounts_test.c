@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The accounts, on results that no virtual machine would give. */
-#include "core/text.h"
+#include "lib/text.h"
 #include "tests/fake.h"
 
 static struct checkup *checkup;
@@ -163,8 +163,8 @@ static void crowds_are_one_row_under_who_started_them(void **state)
 	assert_int_equal(view->nr_programs, 3);
 	assert_int_equal(view->rows[0].usage.cpu_ns, MS(500));
 	assert_int_equal(view->programs[1].usage.cpu_ns, MS(50));
-	assert_int_equal(view->nr_broods, 1);
-	assert_string_equal(view->broods[0].name, "cc1");
+	assert_int_equal(view->nr_exits_by_parent, 1);
+	assert_string_equal(view->exits_by_parent[0].name, "cc1");
 	assert_contains(fake_render(checkup, "text"), "\ncc1 x50 (exited) ");
 	assert_contains(fake_render(checkup, "text"), "\n  started by make[811]\njava[812] ");
 }
@@ -207,11 +207,13 @@ static void of_sleepers_only_the_largest_are_listed(void **state)
 		assert_in_range(accounts->machine.processes[i]->rss_bytes, 991, 1000);
 	assert_in_range(accounts->nr_known, 10, 100);
 
-	settings.all = true;
-	settings.pid = 200;
+	settings.request.scope.all = true;
+	settings.request.scope.pid = 200;
 	load(sleepers());
-	assert_int_equal(accounts->machine.nr_processes, 1000);
-	assert_int_equal(accounts->scope.nr_processes, 1 + 2 + 4);
+	assert_int_equal(fake_report(checkup)->view->nr_processes, 1 + 2 + 4);
+	assert_int_equal(accounts->machine.nr_processes, 10);
+	settings.request.scope.pid = 0;
+	assert_int_equal(fake_report(checkup)->view->nr_processes, 1000);
 }
 
 static void a_circle_of_parents_ends(void **state)

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/crc32.h"
+#include "lib/crc32.h"
 #include "tests/fake.h"
 
 #define NR_RECORDS	100

@@ -2,7 +2,7 @@
 /* Counters that share the hardware or open on some CPUs only, which no emulator has. */
 #include <errno.h>
 
-#include "events/counters.h"
+#include "model/counters.h"
 #include "tests/fake.h"
 
 #define SECOND	NSEC_PER_SEC
@@ -10,7 +10,7 @@
 static struct checkup *checkup;
 
 /* On a machine of four CPUs. */
-static const struct counter *count(struct counter counter, const struct reading *readings,
+static const struct counter *count(struct counter counter, const struct event_count *readings,
 				   size_t nr_readings)
 {
 	struct container *made = fake_container();
@@ -21,11 +21,11 @@ static const struct counter *count(struct counter counter, const struct reading 
 	for (size_t i = 0; i < nr_readings; i++)
 		container_put(made, &counters_layout, &readings[i]);
 	checkup = fake_load(made);
-	return counters_of(checkup)->counters;
+	return checkup->counters->counters;
 }
 
 #define COUNT(...) ({								\
-	static const struct reading readings[] = { __VA_ARGS__ };		\
+	static const struct event_count readings[] = { __VA_ARGS__ };		\
 										\
 	count((struct counter){ .name = "cycles" }, readings, ARRAY_SIZE(readings)); \
 })
@@ -98,7 +98,7 @@ static void the_cpus_of_a_hybrid_machine_are_named(void **state)
 
 static void a_unit_is_applied(void **state)
 {
-	const struct reading reading = RAN(0, 50, SECOND, SECOND);
+	const struct event_count reading = RAN(0, 50, SECOND, SECOND);
 
 	count((struct counter){ .name = "energy", .unit = "Joules", .scale = "0.25" }, &reading, 1);
 	assert_contains(fake_render(checkup, "text"), "12.5 Joules");

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "core/deadline.h"
+#include "lib/deadline.h"
 #include "tests/fake.h"
 
 static size_t sizes[8];

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/profile.h"
+#include "output/diff/diff.h"
 #include "tests/fake.h"
-#include "diff/diff.h"
-#include "profile/profile.h"
 
 static struct container *old, *new;
 static struct checkup *sides[NR_SIDES];
@@ -14,7 +14,7 @@ static char *printed;
 /* The new window is twice as long, so that no amount can pass for a rate. */
 static int set_up(void **state)
 {
-	settings.all = true;
+	settings.request.scope.all = true;
 	old = fake_container();
 	new = fake_container();
 	new->header.end_ns += MS(1000);
@@ -40,7 +40,7 @@ static void load(u64 old_busy_ns, u64 new_busy_ns)
 static void compare(void)
 {
 	diff_free(&diff);
-	diff_init(&diff, sides[OLD], sides[NEW]);
+	diff_init(&diff, fake_report(sides[OLD]), fake_report(sides[NEW]));
 }
 
 enum as { AS_TEXT, AS_ALL, AS_JSON };
@@ -154,13 +154,13 @@ static void findings_begin_and_go(void **state)
 	assert_contains(print(AS_TEXT), "\nBEGAN   short-lived-processes (warning): ");
 
 	diff_free(&diff);
-	diff_init(&diff, sides[NEW], sides[OLD]);
+	diff_init(&diff, fake_report(sides[NEW]), fake_report(sides[OLD]));
 	assert_contains(print(AS_TEXT), "\nGONE    short-lived-processes (warning): ");
 }
 
 static struct profile *give_profile(enum side side, struct hot_function *functions, size_t count)
 {
-	struct profile *profile = (struct profile *)profile_of(sides[side]);
+	struct profile *profile = (struct profile *)sides[side]->profile;
 
 	for (size_t i = 0; i < count; i++)
 		functions[i].period = functions[i].samples * MS(1);

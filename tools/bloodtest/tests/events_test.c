@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "events/event.h"
+#include "capture/events/event.h"
 #include "tests/fake.h"
 
 #define PMU	"bus/event_source/devices/"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/format.h"
+#include "output/format.h"
 #include "tests/fake.h"
 
 struct container *fake_container(void)
@@ -97,21 +97,27 @@ struct checkup *fake_load(struct container *container)
 	container = container_open(file.data, file.size, "the made-up result");
 	assert_non_null(container);
 	container->file = file;
-	checkup = checkup_load(container);
+	checkup = checkup_load(container, settings.request.ranges);
 	assert_non_null(checkup);
 	return checkup;
 }
 
+const struct report *fake_report(const struct checkup *checkup)
+{
+	return report_new(checkup, &settings.request.scope);
+}
+
 const char *fake_render(const struct checkup *checkup, const char *format)
 {
+	const struct format *found = strcmp(format, "check") ? format_find(format) : &check_format;
 	static char *report;
 	size_t size;
 	FILE *out;
 
-	assert_non_null(format_find(format));
+	assert_non_null(found);
 	free(report);
 	out = open_memstream(&report, &size);
-	assert_int_equal(format_find(format)->render(out, checkup), 0);
+	assert_int_equal(found->render(out, fake_report(checkup)), 0);
 	fclose(out);
 	return report;
 }

@@ -26,8 +26,8 @@
 #define fail_msg(format, ...) \
 	do { print_error(format "\n", ##__VA_ARGS__); _fail(__FILE__, __LINE__); } while (0)
 
-#include "accounting/accounts.h"
-#include "core/cli.h"
+#include "cmd/cli.h"
+#include "model/accounts/accounts.h"
 
 #define MS(ms)		((u64)(ms) * NSEC_PER_MSEC)
 #define FAKE_START_NS	(1000 * NSEC_PER_SEC)	/* of the window */
@@ -50,6 +50,8 @@ void fake_child(struct container *container, u32 pid, u32 ppid, const char *comm
 
 /* Saves it to memory, frees it, and loads what was saved. Never NULL. */
 struct checkup *fake_load(struct container *container);
+/* Within the scope of the settings. */
+const struct report *fake_report(const struct checkup *checkup);
 /* The report in that format, which lasts until the next call. */
 const char *fake_render(const struct checkup *checkup, const char *format);
 

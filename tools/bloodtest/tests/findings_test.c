@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Findings and ranges, on made-up results: what a virtual machine cannot be made to do. */
-#include "core/format.h"
 #include "findings/findings.h"
+#include "model/vitals/ranges.h"
+#include "model/vitals/readings.h"
+#include "output/format.h"
 #include "tests/fake.h"
-#include "vitals/ranges.h"
-#include "vitals/store.h"
 
 #define SECOND	NSEC_PER_SEC
 
 static struct container *made;
-static struct sheet sheet;
+static struct readings readings;
 static struct checkup *checkup;
 static const struct findings *findings;
 
 static int set_up(void **state)
 {
 	made = fake_container();
-	sheet = (struct sheet){ .arena = &made->arena };
+	readings = (struct readings){ .arena = &made->arena };
 	return 0;
 }
 
@@ -25,7 +25,7 @@ static int tear_down(void **state)
 	if (checkup)
 		checkup_free(checkup);
 	checkup = NULL;
-	ranges_reset();
+	settings = (struct settings){};
 	return 0;
 }
 
@@ -35,15 +35,15 @@ static void start_again(void)
 	set_up(NULL);
 }
 
-static void share(enum test_id id, const char *subject, u64 percentage)
+static void share(enum metric_id id, const char *subject, u64 percentage)
 {
-	sheet_add(&sheet, id, subject, percentage, 100);
+	readings_add(&readings, id, subject, percentage, 100);
 }
 
-static bool on_sheet(enum test_id id)
+static bool has_reading(enum metric_id id)
 {
-	for (size_t i = 0; i < sheet.count; i++)
-		if (sheet.list[i].test == &tests[id])
+	for (size_t i = 0; i < readings.count; i++)
+		if (readings.list[i].metric == &metrics[id])
 			return true;
 	return false;
 }
@@ -51,19 +51,20 @@ static bool on_sheet(enum test_id id)
 /* The ids, each after a sign for its severity. What a test has not set is normal. */
 static const char *diagnose(void)
 {
-	static const enum test_id essential[] = {
-		TEST_CPU_PRESSURE, TEST_MEMORY_PRESSURE, TEST_IO_PRESSURE, TEST_MEMORY_AVAILABLE
+	static const enum metric_id essential[] = {
+		METRIC_CPU_PRESSURE, METRIC_MEMORY_PRESSURE, METRIC_IO_PRESSURE,
+		METRIC_MEMORY_AVAILABLE
 	};
 	const char *ids = "";
 
 	for (size_t i = 0; i < ARRAY_SIZE(essential); i++)
-		if (!on_sheet(essential[i]))
-			share(essential[i], NULL, essential[i] == TEST_MEMORY_AVAILABLE ? 50 : 0);
+		if (!has_reading(essential[i]))
+			share(essential[i], NULL, essential[i] == METRIC_MEMORY_AVAILABLE ? 50 : 0);
 	if (!container_find(made, "cpus"))
 		fake_cpu(made, 0, MS(100));
-	sheet_save(&sheet, made);
+	readings_save(&readings, made);
 	checkup = fake_load(made);
-	findings = findings_of(checkup);
+	findings = findings_find(checkup);
 	for (size_t i = 0; i < findings->count; i++)
 		ids = arena_printf(checkup->arena, "%s%c%s", ids, ".+!"[findings->list[i].severity],
 				   finding_name(findings->list[i].id));
@@ -87,7 +88,7 @@ static void steal_comes_before_the_saturation_that_it_causes(void **state)
 {
 	stolen_cpu(1000, 200);
 	fake_process(made, 20, 1, "app", MS(800));
-	share(TEST_CPU_PRESSURE, NULL, 60);
+	share(METRIC_CPU_PRESSURE, NULL, 60);
 	assert_string_equal(diagnose(), "!cpu-steal!cpu-saturated");
 	assert_contains(findings->list[0].summary, "20%");
 	assert_ptr_equal(findings->list[1].cause, &findings->list[0]);
@@ -107,14 +108,14 @@ static void a_senseless_figure_feeds_no_finding(void **state)
 	stolen_cpu(500, 5000);
 	fake_process(made, 20, 1, "app", MS(500));
 	assert_string_equal(diagnose(), "");
-	steal = vitals_find(vitals_of(checkup), TEST_CPU_STEAL, NULL);
+	steal = vitals_find(checkup->vitals, METRIC_CPU_STEAL, NULL);
 	assert_int_equal(steal->status, VITAL_NOT_MEASURED);
 	assert_contains(fake_render(checkup, "text"), "senseless");
 
 	/* Idle stepped backwards, and busy wrapped. */
 	start_again();
 	stolen_cpu(3000, 0);
-	share(TEST_CPU_PRESSURE, NULL, 60);
+	share(METRIC_CPU_PRESSURE, NULL, 60);
 	assert_string_equal(diagnose(), "");
 	assert_int_equal(findings->verdict, VERDICT_UNKNOWN);
 }
@@ -122,31 +123,32 @@ static void a_senseless_figure_feeds_no_finding(void **state)
 static void one_sign_is_no_alarm(void **state)
 {
 	static const struct {
-		enum test_id id;
+		enum metric_id id;
 		const char *subject;
 		u64 amount, base;
 	} signs[] = {
-		{ TEST_CPU_PRESSURE, NULL, 90, 100 },
-		{ TEST_MEMORY_PRESSURE, NULL, 90, 100 },
-		{ TEST_MEMORY_AVAILABLE, NULL, 1, 100 },
-		{ TEST_SWAP_IN, NULL, 100 << 20, SECOND },
-		{ TEST_IO_PRESSURE, NULL, 90, 100 },
-		{ TEST_DISK_BUSY, "nvme0n1", 100, 100 },
-		{ TEST_DISK_WAIT, "sda", 900, 1 },
-		{ TEST_CGROUP_THROTTLED, "/a", 10, 10 },
-		{ TEST_CGROUP_MEMORY_USED, "/a", 100, 100 },
-		{ TEST_CGROUP_IO_PRESSURE, "/a", 90, 100 },
-		{ TEST_CONTEXT_SWITCHES, NULL, 900000, SECOND },
-		{ TEST_NET_DROPS, "eth0", 2, 4 },
-		{ TEST_TCP_RETRANSMITS, NULL, 2, 4 },
-		{ TEST_TCP_LISTEN_OVERFLOWS, NULL, 2, SECOND },
+		{ METRIC_CPU_PRESSURE, NULL, 90, 100 },
+		{ METRIC_MEMORY_PRESSURE, NULL, 90, 100 },
+		{ METRIC_MEMORY_AVAILABLE, NULL, 1, 100 },
+		{ METRIC_SWAP_IN, NULL, 100 << 20, SECOND },
+		{ METRIC_IO_PRESSURE, NULL, 90, 100 },
+		{ METRIC_DISK_BUSY, "nvme0n1", 100, 100 },
+		{ METRIC_DISK_WAIT, "sda", 900, 1 },
+		{ METRIC_CGROUP_THROTTLED, "/a", 10, 10 },
+		{ METRIC_CGROUP_MEMORY_USED, "/a", 100, 100 },
+		{ METRIC_CGROUP_IO_PRESSURE, "/a", 90, 100 },
+		{ METRIC_CONTEXT_SWITCHES, NULL, 900000, SECOND },
+		{ METRIC_NET_DROPS, "eth0", 2, 4 },
+		{ METRIC_TCP_RETRANSMITS, NULL, 2, 4 },
+		{ METRIC_TCP_LISTEN_OVERFLOWS, NULL, 2, SECOND },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		sheet_add(&sheet, signs[i].id, signs[i].subject, signs[i].amount, signs[i].base);
+		readings_add(&readings, signs[i].id, signs[i].subject, signs[i].amount,
+			     signs[i].base);
 		assert_string_equal(diagnose(), "");
-		assert_true(vital_abnormal(vitals_find(vitals_of(checkup), signs[i].id, NULL)) ||
-			    signs[i].id == TEST_CONTEXT_SWITCHES);
+		assert_true(vital_abnormal(vitals_find(checkup->vitals, signs[i].id, NULL)) ||
+			    signs[i].id == METRIC_CONTEXT_SWITCHES);
 		start_again();
 	}
 	fake_cpu(made, 0, SECOND);
@@ -164,7 +166,7 @@ static void a_cause_is_as_bad_as_its_symptom(void **state)
 {
 	fake_cpu(made, 0, SECOND);
 	children(71, 10);
-	share(TEST_CPU_PRESSURE, NULL, 62);
+	share(METRIC_CPU_PRESSURE, NULL, 62);
 	assert_string_equal(diagnose(), "!short-lived-processes!cpu-saturated");
 	assert_string_equal(findings->list[0].summary,
 			    "71 short-lived processes used 71% of the busy time: cc1 x71, started by make[811].");
@@ -176,7 +178,7 @@ static void a_bystander_is_no_cause(void **state)
 	fake_cpu(made, 0, SECOND);
 	fake_process(made, 20, 1, "hog", MS(800));
 	children(15, 10);
-	share(TEST_CPU_PRESSURE, NULL, 62);
+	share(METRIC_CPU_PRESSURE, NULL, 62);
 	assert_string_equal(diagnose(), "!cpu-saturated+short-lived-processes");
 	assert_int_equal(findings->list[0].nr_culprits, 1);
 	assert_int_equal(findings->list[0].culprits[0].pid, 20);
@@ -185,8 +187,8 @@ static void a_bystander_is_no_cause(void **state)
 
 static void link_errors_and_retransmits(void **state)
 {
-	sheet_add(&sheet, TEST_NET_ERRORS, "eth1", 50, 5000);
-	sheet_add(&sheet, TEST_TCP_RETRANSMITS, NULL, 40, 1000);
+	readings_add(&readings, METRIC_NET_ERRORS, "eth1", 50, 5000);
+	readings_add(&readings, METRIC_TCP_RETRANSMITS, NULL, 40, 1000);
 	assert_string_equal(diagnose(), "+network-errors");
 	assert_string_equal(findings->list[0].culprits[0].device, "eth1");
 	assert_contains(findings->list[0].summary, "resend 40 of 1000");
@@ -196,9 +198,9 @@ static void a_past_kill_has_its_age(void **state)
 {
 	struct oom_victim victim = { 90 * SECOND, 44, "java", NULL };
 
-	sheet.victims = &victim;
-	sheet.nr_victims = 1;
-	sheet_add(&sheet, TEST_RECENT_OOM_KILLS, NULL, 1, 1);
+	readings.victims = &victim;
+	readings.nr_victims = 1;
+	readings_add(&readings, METRIC_RECENT_OOM_KILLS, NULL, 1, 1);
 	assert_string_equal(diagnose(), "+oom-kill");
 	assert_contains(findings->list[0].summary, "The machine ran out");
 	assert_contains(findings->list[0].summary, "java[44] 90");
@@ -208,20 +210,20 @@ static void a_kill_that_the_log_cut_short_has_its_cgroup(void **state)
 {
 	struct oom_victim victim = { 0, 44, "java", "" };
 
-	sheet.victims = &victim;
-	sheet.nr_victims = 1;
-	sheet_add(&sheet, TEST_OOM_KILLS, NULL, 1, 1);
-	sheet_add(&sheet, TEST_CGROUP_OOM_KILLS, "/web", 1, 1);
+	readings.victims = &victim;
+	readings.nr_victims = 1;
+	readings_add(&readings, METRIC_OOM_KILLS, NULL, 1, 1);
+	readings_add(&readings, METRIC_CGROUP_OOM_KILLS, "/web", 1, 1);
 	diagnose();
 	assert_contains(findings->list[0].summary, "killed java[44] in /web.");
 	assert_string_equal(findings->list[0].culprits[0].cgroup, "/web");
 
 	/* Now java could be the other one. */
 	start_again();
-	sheet.victims = &victim;
-	sheet.nr_victims = 1;
-	sheet_add(&sheet, TEST_OOM_KILLS, NULL, 2, 1);
-	sheet_add(&sheet, TEST_CGROUP_OOM_KILLS, "/web", 1, 1);
+	readings.victims = &victim;
+	readings.nr_victims = 1;
+	readings_add(&readings, METRIC_OOM_KILLS, NULL, 2, 1);
+	readings_add(&readings, METRIC_CGROUP_OOM_KILLS, "/web", 1, 1);
 	diagnose();
 	assert_contains(findings->list[0].summary, "killed java[44].");
 }
@@ -236,20 +238,20 @@ static void a_long_job_is_no_short_life(void **state)
 	for (int pid = 30; pid < 50; pid++)
 		fake_child(made, pid, 20, "date", MS(1));
 	assert_lacks(diagnose(), "short-lived");
-	assert_int_equal(vitals_find(vitals_of(checkup), TEST_SHORT_LIVED_CPU, NULL)->amount,
+	assert_int_equal(vitals_find(checkup->vitals, METRIC_SHORT_LIVED_CPU, NULL)->amount,
 			 MS(20));
 }
 
 static void a_large_file_system_is_only_a_note(void **state)
 {
-	sheet_add(&sheet, TEST_SPACE_USED, "/data", 92ULL << 40, 100ULL << 40);
+	readings_add(&readings, METRIC_SPACE_USED, "/data", 92ULL << 40, 100ULL << 40);
 	assert_string_equal(diagnose(), ".limit-near");
 	assert_int_equal(findings->verdict, VERDICT_HEALTHY);
 }
 
 static void missing_data_is_not_health(void **state)
 {
-	sheet_add_missing(&sheet, TEST_IO_PRESSURE, NULL, "psi=1 turns it on");
+	readings_add_missing(&readings, METRIC_IO_PRESSURE, NULL, "psi=1 turns it on");
 	diagnose();
 	assert_int_equal(findings->verdict, VERDICT_UNKNOWN);
 	assert_contains(fake_render(checkup, "text"), "not measured (psi=1 turns it on)");
@@ -257,7 +259,7 @@ static void missing_data_is_not_health(void **state)
 	start_again();
 	fake_cpu(made, 0, 0);
 	checkup = fake_load(made);
-	assert_int_equal(findings_of(checkup)->verdict, VERDICT_UNKNOWN);
+	assert_int_equal(findings_find(checkup)->verdict, VERDICT_UNKNOWN);
 	assert_contains(fake_render(checkup, "text"), "not recorded");
 }
 
@@ -267,8 +269,8 @@ static void names_stay_text(void **state)
 
 	fake_cpu(made, 0, SECOND);
 	fake_process(made, 20, 1, "a|b\n\x1b[2J%s", MS(500));
-	share(TEST_CPU_PRESSURE, NULL, 30);
-	share(TEST_SPACE_USED,
+	share(METRIC_CPU_PRESSURE, NULL, 30);
+	share(METRIC_SPACE_USED,
 	      "/a/very/long/path/that/goes/on/and/on/for/more/than/a/line/can/hold/at/all/\n", 95);
 	assert_string_equal(diagnose(), "+cpu-saturated+limit-near");
 
@@ -293,12 +295,12 @@ static void ranges_can_be_changed(void **state)
 	assert_int_equal(cli_set("range", "memory_available=20"), 0);
 	assert_int_equal(cli_set("range", "swap_out=2M"), 0);
 	assert_int_equal(cli_set("range", "inodes_used=off"), 0);
-	share(TEST_SPACE_USED, "/", 51);
-	share(TEST_INODES_USED, "/", 100);
+	share(METRIC_SPACE_USED, "/", 51);
+	share(METRIC_INODES_USED, "/", 100);
 	assert_string_equal(diagnose(), "+limit-near");
-	ranges = vitals_of(checkup)->ranges;
-	assert_int_equal(ranges[TEST_MEMORY_AVAILABLE].kind, RANGE_ABOVE);
-	assert_int_equal(ranges[TEST_SWAP_OUT].limit, 2 << 20);
+	ranges = checkup->vitals->ranges;
+	assert_int_equal(ranges[METRIC_MEMORY_AVAILABLE].kind, RANGE_ABOVE);
+	assert_int_equal(ranges[METRIC_SWAP_OUT].limit, 2 << 20);
 }
 
 static void bad_ranges_are_refused(void **state)

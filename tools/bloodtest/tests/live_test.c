@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/capture.h"
-#include "core/format.h"
+#include "capture/capture.h"
+#include "output/format.h"
 #include "tests/fake.h"
 
 static struct buffer render(const struct format *format, const struct checkup *checkup)
@@ -15,45 +14,35 @@ static struct buffer render(const struct format *format, const struct checkup *c
 	struct buffer report = {};
 	FILE *out = open_memstream(&report.data, &report.size);
 
-	if (format->render(out, checkup))
+	if (format->render(out, fake_report(checkup)))
 		fputs(last_failure(), out);
 	fclose(out);
 	return report;
 }
 
-/* Gives a profile something to find. */
-static void burn(struct capture *capture)
-{
-	static pid_t child;
-
-	if (child || !capture->kernel)
-		return;
-	child = fork();
-	if (child)
-		return;
-	for (u64 end = now_ns() + NSEC_PER_SEC; now_ns() < end;)
-		;
-	_exit(0);
-}
-
-DEFINE_PART(burn_part) = { .order = 1, .name = "burn", .before = burn };
-
 static void a_saved_checkup_reads_as_the_live_one_did(void **state)
 {
-	int fd = memfd_create("checkup", 0);
+	FILE *file = tmpfile();
 	struct checkup *live, *saved;
 	char path[32];
 
-	settings.duration_ns = MS(500);
-	live = capture_checkup();
+	settings.request.duration_ns = MS(500);
+	/* It gives a profile something to find. */
+	if (!fork()) {
+		for (u64 end = now_ns() + MS(500); now_ns() < end;)
+			;
+		_exit(0);
+	}
+	live = capture_checkup(&settings.request);
 	assert_non_null(live);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	assert_int_equal(checkup_save(live, path), 0);
-	saved = checkup_read(path);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(file));
+	assert_int_equal(checkup_write(file, live), 0);
+	fflush(file);
+	saved = checkup_load(container_read(path), NULL);
 	assert_non_null(saved);
 	assert_contains(fake_render(saved, "text"), "\nWHO ");
 
-	for_each_entry(format, format) {
+	for (const struct format *format = formats; format->name; format++) {
 		struct buffer then = render(format, live), now = render(format, saved);
 
 		assert_string_equal(then.data, now.data);
@@ -64,16 +53,16 @@ static void a_saved_checkup_reads_as_the_live_one_did(void **state)
 	}
 	checkup_free(live);
 	checkup_free(saved);
-	close(fd);
+	fclose(file);
 }
 
 static size_t take_checkups(int count, int *descriptors)
 {
 	struct mallinfo2 heap;
 
-	settings.duration_ns = MIN_WINDOW_NS;
+	settings.request.duration_ns = MIN_WINDOW_NS;
 	while (count--) {
-		struct checkup *checkup = capture_checkup();
+		struct checkup *checkup = capture_checkup(&settings.request);
 
 		assert_non_null(checkup);
 		checkup_free(checkup);

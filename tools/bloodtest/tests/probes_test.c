@@ -6,15 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/probes/log.h"
+#include "capture/probes/probe.h"
 #include "tests/fake.h"
-#include "vitals/log.h"
-#include "vitals/probe.h"
 
 static char root[32];
 static struct arena arena;
-static struct reader reader;
+static struct files files;
 static struct rows before, after;
-static struct sheet sheet;
+static struct readings readings;
 static struct vitals vitals;
 
 static int set_up(void **state)
@@ -22,8 +22,8 @@ static int set_up(void **state)
 	strcpy(root, "/tmp/bloodtest-XXXXXX");
 	if (!mkdtemp(root))
 		return -1;
-	reader = (struct reader){ .root = root, .cgroups = root, .arena = &arena };
-	sheet = (struct sheet){ .arena = &arena };
+	files = (struct files){ .root = root, .cgroups = root, .arena = &arena };
+	readings = (struct readings){ .arena = &arena };
 	return 0;
 }
 
@@ -34,7 +34,7 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 
 static int tear_down(void **state)
 {
-	buffer_free(&reader.buffer);
+	buffer_free(&files.buffer);
 	arena_free(&arena);
 	return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
 }
@@ -56,7 +56,7 @@ static void put(const char *name, const char *text)
 
 static void begin(const struct probe *probe)
 {
-	probe_read(probe, &reader, &before, NULL);
+	probe_read(probe, &files, &before, NULL);
 	before.time_ns = 0;
 	for (size_t i = 0; i < before.count; i++)
 		before.list[i].counter[ROW_TIME] = 0;
@@ -65,13 +65,13 @@ static void begin(const struct probe *probe)
 /* The window is two seconds, so that a count is not taken for a rate. */
 static void end(const struct probe *probe)
 {
-	probe_read(probe, &reader, &after, &before);
+	probe_read(probe, &files, &after, &before);
 	for (size_t i = 0; i < after.count; i++)
 		after.list[i].counter[ROW_TIME] = MS(2000);
-	probe_compare(probe, &before, &after, &sheet);
+	probe_compare(probe, &before, &after, &readings);
 	if (probe->finish)
-		probe->finish(&reader, &sheet, &after);
-	sheet_judge(&sheet, &vitals);
+		probe->finish(&files, &readings, &after);
+	readings_judge(&readings, &vitals);
 }
 
 static void run(const struct probe *probe, const char *name, const char *first, const char *second)
@@ -82,16 +82,16 @@ static void run(const struct probe *probe, const char *name, const char *first, 
 	end(probe);
 }
 
-static double value_of(enum test_id id, const char *subject)
+static double value_of(enum metric_id id, const char *subject)
 {
 	const struct vital *vital = vitals_find(&vitals, id, subject);
 
 	if (!vital_measured(vital))
-		fail_msg("%s has no value: %s", tests[id].name, vital ? vital->reason : "absent");
+		fail_msg("%s has no value: %s", metrics[id].name, vital ? vital->reason : "absent");
 	return vital->value;
 }
 
-static const char *reason(enum test_id id, const char *subject)
+static const char *reason(enum metric_id id, const char *subject)
 {
 	const struct vital *vital = vitals_find(&vitals, id, subject);
 
@@ -116,21 +116,21 @@ static void disks_but_not_partitions(void **state)
 	    "9 2 md1p2 2 0 0 0 0 0 0 0 0 0 0\n"
 	    "9 10 md10 2 0 0 0 0 0 0 0 0 2010 0\n"
 	    "9 11 md11 2 0 0 0 0 0 0 0 0 0 0\n");
-	assert_value(TEST_DISK_BUSY, "sda", 50);
-	assert_value(TEST_DISK_WAIT, "sda", 10);
-	assert_value(TEST_DISK_QUEUE, "sda", 1.5);
-	assert_value(TEST_DISK_READS, "sda", 15);
-	assert_value(TEST_DISK_WRITES, "sda", 5);
-	assert_value(TEST_DISK_READ, "sda", 1024000);
-	assert_value(TEST_DISK_WRITTEN, "sda", 512000);
-	assert_value(TEST_DISK_BUSY, "md10", 100);
-	assert_contains(reason(TEST_DISK_BUSY, "md1"), "senseless");
-	assert_contains(reason(TEST_DISK_READS, "md10"), "backwards");
-	assert_contains(reason(TEST_DISK_READS, "md11"), "not there at the start");
-	assert_string_equal(reason(TEST_DISK_WAIT, "md1"), "absent");
-	assert_string_equal(reason(TEST_DISK_BUSY, "sda1"), "absent");
-	assert_string_equal(reason(TEST_DISK_BUSY, "md1p2"), "absent");
-	assert_string_equal(reason(TEST_DISK_BUSY, "loop0"), "absent");
+	assert_value(METRIC_DISK_BUSY, "sda", 50);
+	assert_value(METRIC_DISK_WAIT, "sda", 10);
+	assert_value(METRIC_DISK_QUEUE, "sda", 1.5);
+	assert_value(METRIC_DISK_READS, "sda", 15);
+	assert_value(METRIC_DISK_WRITES, "sda", 5);
+	assert_value(METRIC_DISK_READ, "sda", 1024000);
+	assert_value(METRIC_DISK_WRITTEN, "sda", 512000);
+	assert_value(METRIC_DISK_BUSY, "md10", 100);
+	assert_contains(reason(METRIC_DISK_BUSY, "md1"), "senseless");
+	assert_contains(reason(METRIC_DISK_READS, "md10"), "backwards");
+	assert_contains(reason(METRIC_DISK_READS, "md11"), "not there at the start");
+	assert_string_equal(reason(METRIC_DISK_WAIT, "md1"), "absent");
+	assert_string_equal(reason(METRIC_DISK_BUSY, "sda1"), "absent");
+	assert_string_equal(reason(METRIC_DISK_BUSY, "md1p2"), "absent");
+	assert_string_equal(reason(METRIC_DISK_BUSY, "loop0"), "absent");
 }
 
 static void links(void **state)
@@ -138,11 +138,11 @@ static void links(void **state)
 	run(&link_probe, "/proc/net/dev",
 	    "Inter-| Receive\n face |bytes\n  eth0: 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n",
 	    "Inter-| Receive\n face |bytes\n  eth0:9000 100 1 6 7 7 7 7 500 88 1 4 7 7 7 7\n");
-	assert_value(TEST_NET_RECEIVED, "eth0", 4500);
-	assert_value(TEST_NET_SENT, "eth0", 250);
-	assert_value(TEST_NET_PACKETS_OUT, "eth0", 44);
-	assert_value(TEST_NET_DROPS, "eth0", 5);
-	assert_value(TEST_NET_ERRORS, "eth0", 1);
+	assert_value(METRIC_NET_RECEIVED, "eth0", 4500);
+	assert_value(METRIC_NET_SENT, "eth0", 250);
+	assert_value(METRIC_NET_PACKETS_OUT, "eth0", 44);
+	assert_value(METRIC_NET_DROPS, "eth0", 5);
+	assert_value(METRIC_NET_ERRORS, "eth0", 1);
 }
 
 static void retransmits_and_listeners(void **state)
@@ -157,10 +157,10 @@ static void retransmits_and_listeners(void **state)
 	    "   1: 0100007F:0050 00000000:0000 0A 00000000:00000002 00:0\n"
 	    "   2: 0100007F:0051 0100007F:1000 01 00000000:00000099 00:0\n");
 	end(&tcp_probe);
-	assert_value(TEST_TCP_RETRANSMITS, NULL, 4);
-	assert_value(TEST_TCP_LISTEN_OVERFLOWS, NULL, 7);
-	assert_value(TEST_TCP_LISTEN_QUEUE, "tcp:80", 18);
-	assert_string_equal(reason(TEST_TCP_LISTEN_QUEUE, "tcp:81"), "absent");
+	assert_value(METRIC_TCP_RETRANSMITS, NULL, 4);
+	assert_value(METRIC_TCP_LISTEN_OVERFLOWS, NULL, 7);
+	assert_value(METRIC_TCP_LISTEN_QUEUE, "tcp:80", 18);
+	assert_string_equal(reason(METRIC_TCP_LISTEN_QUEUE, "tcp:81"), "absent");
 }
 
 static void interrupts_by_cpu_number(void **state)
@@ -168,10 +168,10 @@ static void interrupts_by_cpu_number(void **state)
 	run(&interrupt_probe, "/proc/interrupts",
 	    "   CPU0  CPU3\n  3:  4294967290  0  PCI-MSI 1-edge  eth0\nLOC: 1 1 Local\nERR: 0\n",
 	    "   CPU0  CPU3\n  3:  4  20  PCI-MSI 1-edge  eth0\nLOC: 11 101 Local\nERR: 500\n");
-	assert_value(TEST_INTERRUPTS, "0", 10);
-	assert_value(TEST_INTERRUPTS, "3", 60);
-	assert_value(TEST_INTERRUPT_SOURCE, "3:eth0", 15);
-	assert_value(TEST_INTERRUPT_SOURCE, "LOC", 55);
+	assert_value(METRIC_INTERRUPTS, "0", 10);
+	assert_value(METRIC_INTERRUPTS, "3", 60);
+	assert_value(METRIC_INTERRUPT_SOURCE, "3:eth0", 15);
+	assert_value(METRIC_INTERRUPT_SOURCE, "LOC", 55);
 }
 
 static void paging(void **state)
@@ -181,9 +181,9 @@ static void paging(void **state)
 	    "workingset_refault_anon 1\nworkingset_refault_file 1\n",
 	    "pgscan_direct 20\npgscan_direct_throttle 99\n"
 	    "workingset_refault_anon 3\nworkingset_refault_file 5\n");
-	assert_value(TEST_RECLAIM_DIRECT, NULL, 10 * getpagesize());
-	assert_value(TEST_REFAULTS, NULL, 3 * getpagesize());
-	assert_contains(reason(TEST_OOM_KILLS, NULL), "does not count");
+	assert_value(METRIC_RECLAIM_DIRECT, NULL, 10 * getpagesize());
+	assert_value(METRIC_REFAULTS, NULL, 3 * getpagesize());
+	assert_contains(reason(METRIC_OOM_KILLS, NULL), "does not count");
 }
 
 static void a_cgroups_reclaim_is_not_the_machines(void **state)
@@ -192,11 +192,11 @@ static void a_cgroups_reclaim_is_not_the_machines(void **state)
 
 	run(&paging_probe, "/proc/vmstat", before,
 	    "allocstall_normal 4\nallocstall_movable 1\npgscan_direct 27\n");
-	assert_value(TEST_RECLAIM_DIRECT, NULL, 0);
-	sheet = (struct sheet){ .arena = &arena };
+	assert_value(METRIC_RECLAIM_DIRECT, NULL, 0);
+	readings = (struct readings){ .arena = &arena };
 	run(&paging_probe, "/proc/vmstat", before,
 	    "allocstall_normal 4\nallocstall_movable 2\npgscan_direct 27\n");
-	assert_value(TEST_RECLAIM_DIRECT, NULL, 10 * getpagesize());
+	assert_value(METRIC_RECLAIM_DIRECT, NULL, 10 * getpagesize());
 }
 
 static void memory(void **state)
@@ -204,9 +204,9 @@ static void memory(void **state)
 	run(&memory_probe, "/proc/meminfo", "",
 	    "MemTotal:  1000 kB\nMemAvailable: 250 kB\nBuffers: 1 kB\nCached: 2 kB\n"
 	    "SwapCached: 64 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB\n");
-	assert_value(TEST_MEMORY_AVAILABLE, NULL, 25);
-	assert_value(TEST_MEMORY_CACHED, NULL, 3072);
-	assert_string_equal(reason(TEST_SWAP_USED, NULL), "absent");
+	assert_value(METRIC_MEMORY_AVAILABLE, NULL, 25);
+	assert_value(METRIC_MEMORY_CACHED, NULL, 3072);
+	assert_string_equal(reason(METRIC_SWAP_USED, NULL), "absent");
 }
 
 static void load_and_limits(void **state)
@@ -215,10 +215,10 @@ static void load_and_limits(void **state)
 	put("/proc/sys/kernel/threads-max", "500\n");
 	put("/proc/sys/fs/file-nr", "30\t0\t120\n");
 	run(&load_probe, "/proc/loadavg", "", "12.05 0.50 0.00 2/400 999\n");
-	assert_value(TEST_LOAD_1, NULL, 12.05);
-	assert_value(TEST_LOAD_5, NULL, 0.5);
-	assert_value(TEST_PIDS_USED, NULL, 80);
-	assert_value(TEST_FILES_USED, NULL, 25);
+	assert_value(METRIC_LOAD_1, NULL, 12.05);
+	assert_value(METRIC_LOAD_5, NULL, 0.5);
+	assert_value(METRIC_PIDS_USED, NULL, 80);
+	assert_value(METRIC_FILES_USED, NULL, 25);
 }
 
 static void stalls(void **state)
@@ -227,16 +227,16 @@ static void stalls(void **state)
 	run(&pressure_probe, "/proc/pressure/io",
 	    "some avg10=1.00 total=1000\nfull avg10=1.00 total=0\n",
 	    "some avg10=1.00 total=501000\nfull avg10=1.00 total=200000\n");
-	assert_value(TEST_IO_PRESSURE, NULL, 25);
-	assert_value(TEST_IO_PRESSURE_FULL, NULL, 10);
-	assert_value(TEST_CPU_PRESSURE, NULL, 0);
+	assert_value(METRIC_IO_PRESSURE, NULL, 25);
+	assert_value(METRIC_IO_PRESSURE_FULL, NULL, 10);
+	assert_value(METRIC_CPU_PRESSURE, NULL, 0);
 }
 
 static void a_missing_file_is_not_zero(void **state)
 {
 	begin(&disk_probe);
 	end(&disk_probe);
-	assert_string_equal(reason(TEST_DISK_BUSY, NULL), "no /proc/diskstats");
+	assert_string_equal(reason(METRIC_DISK_BUSY, NULL), "no /proc/diskstats");
 }
 
 static void busy_cgroups_only(void **state)
@@ -256,12 +256,13 @@ static void busy_cgroups_only(void **state)
 	put("/a/b/memory.current", "300\n");
 	put("/a/new/cpu.stat", "usage_usec 1\nnr_periods 4\nnr_throttled 4\n");
 	end(&cgroup_probe);
-	assert_value(TEST_CGROUP_THROTTLED, "/a/b", 25);
-	assert_value(TEST_CGROUP_THROTTLED_TIME, "/a/b", 25);
-	assert_value(TEST_CGROUP_MEMORY_USED, "/a/b", 75);
-	assert_value(TEST_CGROUP_THROTTLED, "/a/new", 100);
-	assert_string_equal(reason(TEST_CGROUP_MEMORY_USED, "/quiet"), "absent");
-	assert_string_equal(reason(TEST_CGROUP_PIDS_USED, NULL), "no pids controller in cgroup v2");
+	assert_value(METRIC_CGROUP_THROTTLED, "/a/b", 25);
+	assert_value(METRIC_CGROUP_THROTTLED_TIME, "/a/b", 25);
+	assert_value(METRIC_CGROUP_MEMORY_USED, "/a/b", 75);
+	assert_value(METRIC_CGROUP_THROTTLED, "/a/new", 100);
+	assert_string_equal(reason(METRIC_CGROUP_MEMORY_USED, "/quiet"), "absent");
+	assert_string_equal(reason(METRIC_CGROUP_PIDS_USED, NULL),
+			    "no pids controller in cgroup v2");
 }
 
 static void too_many_cgroups_is_said(void **state)
@@ -271,7 +272,7 @@ static void too_many_cgroups_is_said(void **state)
 		put(arena_printf(&arena, "/%d/cpu.stat", i), "usage_usec 1\n");
 	begin(&cgroup_probe);
 	end(&cgroup_probe);
-	assert_string_equal(reason(TEST_CGROUP_THROTTLED, NULL), "beyond the top 1024");
+	assert_string_equal(reason(METRIC_CGROUP_THROTTLED, NULL), "beyond the top 1024");
 }
 
 static void mounts(void **state)
@@ -284,10 +285,10 @@ static void mounts(void **state)
 	    "2 0 8:1 /x /bind rw - ext4 /dev/sda1 rw\n"
 	    "3 0 8:2 / /cd ro - iso9660 /dev/sr0 ro\n"
 	    "4 0 0:3 / /proc rw - autofs x rw\n");
-	read_mounts(&reader, &sheet);
-	for (size_t i = 0; i < sheet.count; i++)
-		assert_string_equal(sheet.list[i].subject, "/a b");
-	assert_non_null(sheet_find(&sheet, TEST_SPACE_USED));
+	read_mounts(&files, &readings);
+	for (size_t i = 0; i < readings.count; i++)
+		assert_string_equal(readings.list[i].subject, "/a b");
+	assert_non_null(readings_find(&readings, METRIC_SPACE_USED));
 }
 
 static void kernel_log(void **state)
@@ -305,10 +306,10 @@ static void kernel_log(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
 		kernel_log_take(&log, arena_strdup(&arena, records[i]));
-	kernel_log_report(&log, MS(1000000), &sheet);
-	sheet_judge(&sheet, &vitals);
-	assert_value(TEST_KERNEL_ERRORS, NULL, 2);
-	assert_value(TEST_RECENT_OOM_KILLS, NULL, 2);
+	kernel_log_report(&log, MS(1000000), &readings);
+	readings_judge(&readings, &vitals);
+	assert_value(METRIC_KERNEL_ERRORS, NULL, 2);
+	assert_value(METRIC_RECENT_OOM_KILLS, NULL, 2);
 	assert_int_equal(vitals.nr_errors, 3);
 	assert_string_equal(vitals.errors[0].text, "long ago");
 	assert_int_equal(vitals.errors[0].age_ns, MS(999000));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The /proc source, on made-up readings. */
-#include "proc/walk.h"
+#include "capture/proc/walk.h"
 #include "tests/fake.h"
 
 static void a_name_cannot_shift_the_fields(void **state)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From made-up samples to the saved profile, and from that to each view. */
-#include "profile/profile.h"
-#include "profile/streams.h"
-#include "profile/stuck.h"
+#include "capture/profile/objects.h"
+#include "model/profile.h"
+#include "model/stuck.h"
 #include "tests/fake.h"
 
 #define PID	70
@@ -90,7 +90,7 @@ static const char *resolve(const char *format)
 	file.size = 0;
 	assert_int_equal(container_serialize(live->container, &file), 0);
 	checkup_free(live);
-	checkup = checkup_load(container_open(file.data, file.size, "saved"));
+	checkup = checkup_load(container_open(file.data, file.size, "saved"), NULL);
 	assert_non_null(checkup);
 	return fake_render(checkup, format);
 }
@@ -105,9 +105,9 @@ static void samples_weigh_by_their_period(void **state)
 			    "app;do_read_[k] 30\napp;do_read_[k];do_write_[k] 70\n");
 	assert_contains(fake_render(checkup, "text"), "70%        1  do_write");
 	assert_contains(fake_render(checkup, "text"), "30%        3  do_read");
-	assert_string_equal(profile_hottest(profile_of(checkup), PID, PID)->frame->object,
+	assert_string_equal(profile_hottest(checkup->profile, PID, PID)->frame->object,
 			    "[ext4]");
-	assert_null(profile_hottest(profile_of(checkup), PID, PID + 1));
+	assert_null(profile_hottest(checkup->profile, PID, PID + 1));
 }
 
 static void each_image_has_its_own_mappings(void **state)
@@ -155,7 +155,7 @@ static void odd_names_stay_text(void **state)
 
 static void what_is_left_out_is_said(void **state)
 {
-	struct reading reading = {
+	struct event_count reading = {
 		.value = 1000, .covered = 400, .enabled_ns = MS(1000), .running_ns = MS(250),
 	};
 	struct saved_profile saved = {
@@ -189,7 +189,7 @@ static void senseless_stacks_are_refused(void **state)
 		container_put(made, &saved_frame_layout, &(struct saved_frame){ .symbol = "f" });
 		container_put(made, &saved_calls_layout, &(struct saved_calls){ { 0, 1 } });
 		container_put(made, &saved_stack_layout, &stacks[i]);
-		assert_null(checkup_load(made));
+		assert_null(checkup_load(made, settings.request.ranges));
 		assert_contains(last_failure(), "stacks of its profile");
 	}
 }
@@ -209,7 +209,7 @@ static void stuck_threads_that_never_ran_come_first(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
 		container_put(made, &stuck_layout, &records[i]);
 	checkup = fake_load(made);
-	stuck = stuck_of(checkup);
+	stuck = checkup->stuck;
 	assert_int_equal(stuck->nr_groups, 3);
 	assert_string_equal(stuck->groups[0].where, "do_write");
 	assert_int_equal(stuck->groups[0].threads->tid, 4);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tests/fake.h"
 #include "findings/findings.h"
-#include "prometheus/metrics.h"
+#include "output/prometheus/exposition.h"
+#include "tests/fake.h"
 
 static const char *render(struct container *made)
 {

@@ -5,8 +5,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "symbols/demangle.h"
-#include "symbols/symbols.h"
+#include "capture/symbols/demangle.h"
+#include "capture/symbols/symbols.h"
 #include "tests/fake.h"
 
 /* Gives the names of the addresses 0x100, 0x1ff and 0x200, with "|" after each. */

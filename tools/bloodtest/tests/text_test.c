@@ -2,8 +2,8 @@
 /* Escaping, widths and units, in text and JSON; and the numbers that users type. */
 #include <math.h>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "lib/json.h"
+#include "lib/text.h"
 #include "tests/fake.h"
 
 static char printed[1024];

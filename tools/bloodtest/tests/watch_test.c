@@ -8,8 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/watch/textfile.h"
+#include "lib/units.h"
 #include "tests/fake.h"
-#include "watch/textfile.h"
 
 #define SECONDS(n)	((u64)(n) * NSEC_PER_SEC)
 #define NEW_YEAR_NS	SECONDS(1767225600)	/* 2026-01-01 00:00:00 UTC */
@@ -93,35 +94,35 @@ static int tear_down(void **state)
 }
 
 /* With a @culprit, it has the one finding "zombies", as the test says it should be. */
-static struct checkup *checkup_at(int second, const char *culprit, enum severity severity)
+static struct report *report_at(int second, const char *culprit, enum severity severity)
 {
 	struct container *made = fake_container();
 	struct findings *findings;
-	struct checkup *checkup;
+	struct report *report;
 
 	made->header.start_ns += SECONDS(second);
 	made->header.end_ns += SECONDS(second);
 	made->header.realtime_ns = NEW_YEAR_NS + SECONDS(second);
 	fake_cpu(made, 0, MS(100));
 	fake_process(made, 1, 0, "init", MS(100));
-	checkup = fake_load(made);
+	report = report_new(fake_load(made), &settings.request.scope);
 
-	findings = (struct findings *)findings_of(checkup);
+	findings = (struct findings *)report->findings;
 	findings->count = !!culprit;
 	findings->list[0] = (struct finding){
 		.id = FINDING_ZOMBIES, .severity = severity, .nr_culprits = 1,
-		.summary = arena_printf(checkup->arena, "%s did it.", culprit ?: ""),
+		.summary = arena_printf(report->checkup->arena, "%s did it.", culprit ?: ""),
 		.culprits = { { .pid = 4242, .comm = culprit } },
 	};
-	return checkup;
+	return report;
 }
 
 static void add(int second, const char *culprit, enum severity severity)
 {
-	struct checkup *checkup = checkup_at(second, culprit, severity);
+	struct report *report = report_at(second, culprit, severity);
 
-	recorder_add(&recorder, checkup, log_file);
-	checkup_free(checkup);
+	recorder_add(&recorder, report, log_file);
+	free_report(report);
 }
 
 static void add_healthy(int from, int to)
@@ -133,14 +134,14 @@ static void add_healthy(int from, int to)
 /* Saves one directly. Its name lasts until the next call. */
 static const char *save_at(int second)
 {
-	struct checkup *checkup = checkup_at(second, NULL, SEVERITY_NOTE);
+	struct report *report = report_at(second, NULL, SEVERITY_NOTE);
 	static struct kept kept;
 
 	kept = (struct kept){ .tag = "a" };
-	container_serialize(checkup->container, &kept.bytes);
+	container_serialize(report->checkup->container, &kept.bytes);
 	store_save(&recorder.store, &kept, 1);
 	buffer_free(&kept.bytes);
-	checkup_free(checkup);
+	free_report(report);
 	return kept.name;
 }
 
@@ -154,7 +155,7 @@ static u64 size_of(const char *name)
 
 static void read_back(const char *name)
 {
-	struct checkup *checkup = checkup_read(in_dir(name));
+	struct checkup *checkup = checkup_load(container_read(in_dir(name)), NULL);
 
 	assert_non_null(checkup);
 	checkup_free(checkup);
@@ -298,12 +299,12 @@ static void the_textfile_remembers_a_finding_that_is_over(void **state)
 
 	assert_int_equal(textfile_open(&textfile, dir), 0);
 	for (int second = 0; second < 4; second++) {
-		struct checkup *checkup = checkup_at(second, second < 2 ? "sh" : NULL,
-						     SEVERITY_WARNING);
+		struct report *report = report_at(second, second < 2 ? "sh" : NULL,
+						  SEVERITY_WARNING);
 
-		textfile_count(&textfile, checkup);
-		assert_int_equal(textfile_write(&textfile, checkup, NULL), 0);
-		checkup_free(checkup);
+		textfile_count(&textfile, report);
+		assert_int_equal(textfile_write(&textfile, report, NULL), 0);
+		free_report(report);
 	}
 	assert_string_equal(listing(), "?");
 	assert_int_equal(buffer_read_file(&text, AT_FDCWD, in_dir("bloodtest.prom")), 0);

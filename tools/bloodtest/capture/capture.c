@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One checkup, from choosing its source to handing over its models. */
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "capture/steps.h"
+
+/* A window that is longer than this shows its progress. */
+#define QUIET_NS	(2 * NSEC_PER_SEC)
+
+/* The best first */
+static const struct source *const sources[] = { &device_source, &proc_source };
+
+/* CPU time that is no part of this checkup's cost: earlier ones', and the command's. */
+static u64 not_ours_ns;
+static bool taken_before;
+
+static u64 children_ns(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NSEC_PER_SEC +
+	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NSEC_PER_USEC;
+}
+
+static u64 own_ns(void)
+{
+	struct timespec own;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+	return own.tv_sec * NSEC_PER_SEC + own.tv_nsec;
+}
+
+static void add_cost(struct capture *capture, struct checkup *checkup)
+{
+	u64 spent = own_ns() + children_ns();
+
+	container_put(checkup->container, &cost_layout,
+		      &(struct cost){ spent - min(spent, not_ours_ns) });
+}
+
+static bool in_foreground(void)
+{
+	const char *term = getenv("TERM");
+
+	return tcgetpgrp(STDERR_FILENO) == getpgrp() && !(term && !strcmp(term, "dumb"));
+}
+
+/* Returns what ended the window. */
+static const char *sleep_through(struct capture *capture, u64 start)
+{
+	const struct request *request = capture->request;
+	bool progress = request->progress && !request->command &&
+			capture->duration_ns > QUIET_NS && in_foreground();
+	u64 end = start + capture->duration_ns, now;
+	const char *ended_by = "time";
+
+	while ((now = now_ns()) < end) {
+		u64 seconds = (now - start) / NSEC_PER_SEC;
+
+		if (request->command && command_poll() >= 0) {
+			capture->about.command_status = command_poll();
+			return stop_requested() ? "signal" : "command";
+		}
+		if (stop_requested()) {
+			ended_by = "signal";
+			break;
+		}
+		if (progress) {
+			fprintf(stderr, "\rMeasuring: %llu of %llu s. Ctrl-C ends it early.",
+				seconds, (capture->duration_ns - 1) / NSEC_PER_SEC + 1);
+			fflush(stderr);
+		}
+		wait_until(progress ? min(end, start + (seconds + 1) * NSEC_PER_SEC) : end,
+			   NULL, 0);
+	}
+	if (progress) {
+		fputs("\r\033[K", stderr);
+		fflush(stderr);
+	}
+	return ended_by;
+}
+
+static int hold_window(struct capture *capture)
+{
+	u64 start = now_ns(), before = children_ns();
+	pid_t pid = capture->request->command ? command_start(capture->request->command) : 0;
+
+	if (pid < 0)
+		return -1;
+	capture->about.command_pid = pid;
+	capture->about.ended_by = sleep_through(capture, start);
+	not_ours_ns += children_ns() - before;
+	return 0;
+}
+
+static void put_about(struct container *container, struct about about)
+{
+	time_t when = container->header.realtime_ns / NSEC_PER_SEC;
+	struct utsname names = {};
+	struct tm local = {};
+
+	uname(&names);
+	localtime_r(&when, &local);
+	about.hostname = names.nodename;
+	about.release = names.release;
+	about.machine = names.machine;
+	about.utc_offset = local.tm_gmtoff;
+	container_put(container, &about_layout, &about);
+}
+
+static struct container *measure(struct capture *capture, const struct source *source, void *state)
+{
+	struct container *container;
+
+	if (open_scope(capture))
+		return NULL;
+	probes_before(capture);
+	if (source->start(capture, state) || hold_window(capture))
+		return NULL;
+	container = source->finish(capture, state);
+	if (!container)
+		return NULL;
+	probes_after(capture);
+	put_about(container, capture->about);
+	return container;
+}
+
+static struct container *from_best_source(struct capture *capture)
+{
+	const struct source *wanted = capture->request->source;
+	const char *reason = NULL, *advice = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct container *container;
+		void *state;
+
+		if (wanted && wanted != sources[i])
+			continue;
+		capture->about.source_reason = reason;
+		state = sources[i]->open(capture, &reason, &advice);
+		if (!state)
+			continue;
+		capture->about.source = sources[i]->name;
+		container = measure(capture, sources[i], state);
+		sources[i]->close(state);
+		return container;
+	}
+	fail("%s: %s%s", reason, advice,
+	     wanted && wanted != &proc_source ? ", or use --source proc" : "");
+	return NULL;
+}
+
+int source_choose(const char *name, const struct source **source)
+{
+	*source = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (!strcmp(name, sources[i]->name))
+			*source = sources[i];
+	if (*source || !strcmp(name, "auto"))
+		return 0;
+	return fail("--source: \"%s\" is not auto, kernel or proc", name);
+}
+
+/* The cost comes last, so that it counts the others. */
+static void (*const steps[])(struct capture *capture, struct checkup *checkup) = {
+	add_cmdlines, add_profile, add_counters, add_vitals, add_cost,
+};
+
+struct checkup *capture_checkup(const struct request *request)
+{
+	static const struct event default_counters[] = {
+		{ "instructions", PERF_TYPE_HARDWARE, .config = { PERF_COUNT_HW_INSTRUCTIONS } },
+		{ "cycles", PERF_TYPE_HARDWARE, .config = { PERF_COUNT_HW_CPU_CYCLES } },
+	};
+	struct capture capture = {
+		.request = request,
+		.duration_ns = request->duration_ns ?:
+			       request->command ? MAX_WINDOW_NS : DEFAULT_WINDOW_NS,
+		.open_ended = request->command && !request->duration_ns,
+		.cgroup_fd = -1,
+		.counters = request->counters ?: default_counters,
+		.nr_counters = request->nr_counters ?: ARRAY_SIZE(default_counters),
+		.profile.missing = request->no_profile ? "--no-profile was given" : NULL,
+	};
+	struct checkup *checkup;
+
+	/* The first checkup also pays for starting the tool. */
+	not_ours_ns = children_ns() + (taken_before ? own_ns() : 0);
+	taken_before = true;
+	catch_stop_signals();
+	capture.about = (struct about){
+		.tool_version = TOOL_VERSION,
+		.asked_ns = capture.duration_ns,
+		.tool_pid = getpid(),
+		.scope_pid = request->scope.pid,
+		.scope_cgroup = request->scope.cgroup,
+		.cgroups = cgroup_survey(),
+	};
+	checkup = checkup_open(from_best_source(&capture));
+	for (size_t i = 0; checkup && i < ARRAY_SIZE(steps); i++)
+		steps[i](&capture, checkup);
+
+	probes_free(&capture);
+	if (capture.cgroup_fd >= 0)
+		close(capture.cgroup_fd);
+	arena_free(&capture.arena);
+	return checkup_complete(checkup, NULL);
+}

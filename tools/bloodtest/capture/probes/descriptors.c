@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How near the busiest processes are to their limit on open files. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "capture/probes/probe.h"
+#include "model/accounts/accounts.h"
+
+#define MAX_PROCESSES	8
+
+#define LIMIT_LINE	"Max open files"
+
+/*
+ * Since Linux 6.2 the size of /proc/PID/fd is the number open. Listing the
+ * directory instead would cost in step with that number.
+ */
+static bool count_open(struct files *files, const char *directory, u64 *count)
+{
+	struct stat status;
+
+	if (stat(files_path(files, directory), &status))
+		return false;
+	*count = status.st_size;
+	return *count;
+}
+
+static void read_process(struct files *files, struct readings *readings,
+			 const struct process *process)
+{
+	struct arena *arena = readings->arena;
+	u64 used, limit;
+	char *text;
+
+	if (!count_open(files, arena_printf(arena, "/proc/%u/fd", process->pid), &used))
+		return;
+	text = read_text(files, arena_printf(arena, "/proc/%u/limits", process->pid));
+	text = text ? strstr(text, LIMIT_LINE) : NULL;
+	if (!text)
+		return;
+	text += strlen(LIMIT_LINE);
+	/* A sandbox lowers its limit below what it holds, on purpose. */
+	if (take_number(&text, &limit) && used <= limit)
+		readings_add(readings, METRIC_DESCRIPTORS_USED,
+			     arena_printf(arena, "%s[%u]", process->name, process->pid), used,
+			     limit);
+}
+
+void read_descriptors(struct files *files, struct readings *readings, const struct checkup *checkup)
+{
+	const struct view *machine = &checkup->accounts->machine;
+	size_t asked = 0;
+	u64 own;
+
+	if (!count_open(files, "/proc/self/fd", &own)) {
+		readings_add_missing(readings, METRIC_DESCRIPTORS_USED, NULL, "needs Linux 6.2");
+		return;
+	}
+	for (size_t i = 0; i < machine->nr_processes && asked < MAX_PROCESSES; i++) {
+		const struct process *process = machine->processes[i];
+
+		if (process->flags & (BLOODTEST_TASK_EXITED | BLOODTEST_TASK_KERNEL) ||
+		    process->pid == checkup->about.tool_pid || !or_zero(process->usage.cpu_ns))
+			continue;
+		read_process(files, readings, process);
+		asked++;
+	}
+}

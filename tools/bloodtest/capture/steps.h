@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A checkup while it is taken: its sources, and the steps that capture.c runs. */
+#ifndef BLOODTEST_STEPS_H
+#define BLOODTEST_STEPS_H
+
+#include "capture/capture.h"
+#include "file/profile_streams.h"
+
+struct capture {
+	const struct request *request;
+	u64 duration_ns;		/* the longest that the window will be */
+	bool open_ended;		/* it lasts as long as a command, with no -d */
+	int cgroup_fd;			/* the directory of --cgroup, or -1 */
+	const struct event *counters;	/* the request's, or the default ones */
+	size_t nr_counters;
+	struct arena arena;		/* freed when the capture ends */
+
+	/* The source says here what it measures, and why not the rest. */
+	struct about about;
+	struct saved_profile profile;
+	struct event event;		/* that it samples */
+	const char *no_counters;
+
+	struct probe_state *probes;
+};
+
+/* Where the streams about CPUs and tasks come from. */
+struct source {
+	const char *name;		/* for --source */
+	/*
+	 * Returns its state, or NULL with a short *@reason and the longer *@advice
+	 * for when no other source may be tried.
+	 */
+	void *(*open)(struct capture *capture, const char **reason, const char **advice);
+	/* Translates the request, and asks for less where it must. 0 or fail(). */
+	int (*start)(struct capture *capture, void *state);
+	struct container *(*finish)(struct capture *capture, void *state);
+	void (*close)(void *state);
+};
+
+extern const struct source device_source, proc_source;
+
+/* device/start.c: @start is the START ioctl, and returns 0 or an errno. 0 or fail(). */
+int device_start(struct capture *capture, int (*start)(int fd, const struct bloodtest_start *),
+		 int fd);
+
+/* The readings at the window's edges. They are quick; slow work belongs in a step. */
+void probes_before(struct capture *capture);
+void probes_after(struct capture *capture);
+void probes_free(struct capture *capture);
+
+/* The steps after the window. Each adds streams to a checkup that has its accounts. */
+void add_cmdlines(struct capture *capture, struct checkup *checkup);
+void add_profile(struct capture *capture, struct checkup *checkup);
+void add_counters(struct capture *capture, struct checkup *checkup);
+void add_vitals(struct capture *capture, struct checkup *checkup);
+
+/* Its pid, or fail(). */
+pid_t command_start(char **argv);
+/* Its status as from wait(), or -1 while it runs. */
+int command_poll(void);
+
+/* Looks afresh at what is mounted: "v2", "v1", "both" or "none". */
+const char *cgroup_survey(void);
+/* Checks that --pid and --cgroup name something, and sets capture->cgroup_fd. */
+int open_scope(struct capture *capture);
+
+#endif

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The streams behind a profile. The kernel's "samples" and "maps" are large and
+ * mean something only on the machine that they came from, so a capture turns
+ * them into the named and merged stacks that are saved. See profile.rst.
+ */
+#ifndef BLOODTEST_PROFILE_STREAMS_H
+#define BLOODTEST_PROFILE_STREAMS_H
+
+#include "file/streams.h"
+
+#define UNKNOWN_NAME	"[unknown]"
+
+/* The kernel's */
+
+#define SAMPLE_MAX_FRAMES	118U
+
+struct raw_sample {
+	u64 time_ns;
+	u64 period;
+	u32 pid;
+	u32 tid;
+	char comm[COMM_SIZE];
+	u64 process_start_ns;
+	u64 cgroup_id;
+	u64 exec_id;
+	u32 flags;			/* BLOODTEST_SAMPLE_* */
+	u32 nr_kernel;
+	u32 nr_user;
+	u64 frames[SAMPLE_MAX_FRAMES];	/* in no layout: most of it is unused */
+};
+
+struct kernel_symbol {
+	const char *name;
+	const char *module;
+};
+
+#define MAPPED_BUILD_ID		20U
+
+struct mapping_record {
+	u32 pid;
+	u64 process_start_ns;
+	u64 exec_id;
+	u64 start;
+	u64 end;
+	u64 offset;
+	const char *path;
+	u32 dev_major;
+	u32 dev_minor;
+	u64 inode;
+	u64 size;
+	u64 ctime_ns;
+	u8 build_id[MAPPED_BUILD_ID];
+	u32 build_id_size;
+};
+
+#define STUCK_MAX_DEPTH		32U
+
+struct stuck_record {
+	u32 tid;
+	u32 pid;
+	u64 process_start_ns;
+	char comm[COMM_SIZE];
+	u8 ran;
+	u32 nr_kernel;
+	u32 frames[STUCK_MAX_DEPTH];
+};
+
+/* A record of the streams "sampling" and "counters". */
+struct event_count {
+	u32 event;
+	u32 cpu;
+	s32 error;
+	u64 value;
+	u64 enabled_ns;
+	u64 running_ns;
+	u64 covered;
+};
+
+extern const struct layout sample_layout, kernel_symbol_layout, mapping_layout, stuck_layout,
+			   sampling_layout, counters_layout;
+
+/* The tool's */
+
+enum {
+	PROFILE_CLOCK = 1,
+	PROFILE_CPU_TIME = 2,
+	PROFILE_THROTTLED = 4,
+	PROFILE_NO_LIBELF = 8,
+};
+
+struct saved_profile {
+	const char *missing;
+	const char *event;
+	const char *cgroup;
+	u32 flags;			/* PROFILE_* */
+	u64 frequency_hz;
+	u64 fixed_period;
+	u64 limit_ns;
+	u64 first_ns;
+	u64 last_ns;
+	u32 unread_files;
+};
+
+struct saved_stack {
+	u32 pid;
+	u32 tid;
+	u64 process_start_ns;
+	u64 cgroup_id;
+	char comm[COMM_SIZE];
+	u32 flags;			/* BLOODTEST_SAMPLE_CUT and _INTERRUPT */
+	u32 depth;
+	u64 samples;
+	u64 period;
+};
+
+#define CALLS_IN_RECORD	16
+
+/* The frames of one stack after another, running on from record to record. */
+struct saved_calls {
+	u32 frames[CALLS_IN_RECORD];
+};
+
+struct saved_frame {
+	const char *symbol;
+	const char *object;
+	u64 offset;
+	u8 kernel;
+};
+
+struct counter_record {
+	const char *name;
+	const char *missing;	/* why it has no value, or NULL */
+	const char *unit;	/* or NULL */
+	const char *scale;	/* one event in that unit, as a decimal number */
+};
+
+extern const struct layout saved_profile_layout, saved_stack_layout, saved_calls_layout,
+			   saved_frame_layout, counter_events_layout;
+
+#endif

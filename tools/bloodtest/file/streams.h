@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The record of each stream but the profile's. A model's struct begins with its record. */
+#ifndef BLOODTEST_STREAMS_H
+#define BLOODTEST_STREAMS_H
+
+#include "file/container.h"
+
+#define COMM_SIZE	17
+
+/* about.measured */
+#define MEASURED_EXITS		BIT(0)	/* tasks that exited in the window */
+#define MEASURED_PROFILE	BIT(1)
+#define MEASURED_WAITS		BIT(2)
+#define MEASURED_NETWORK	BIT(3)	/* bytes by process */
+
+/* Reasons that a file of the first release implies */
+#define NEEDS_DEVICE	"it needs /dev/bloodtest, from a kernel with CONFIG_BLOODTEST"
+#define NEEDS_SYS_ADMIN	"it needs CAP_SYS_ADMIN"
+
+/* The stream "checkup": where and how it was taken. Any text may be NULL. */
+struct about {
+	const char *source;		/* its name for --source */
+	const char *source_reason;	/* why not a better one */
+	u64 measured;			/* MEASURED_* */
+	const char *no_stacks;		/* why there is no stream "stuck" */
+	const char *hostname;
+	const char *release;
+	const char *machine;		/* "x86_64" */
+	const char *tool_version;
+	s32 utc_offset;			/* seconds east, where it was taken */
+	u64 asked_ns;			/* the longest that the window was to be */
+	const char *ended_by;		/* "time", "signal" or "command" */
+	u32 tool_pid;
+	u32 command_pid;		/* or 0 */
+	u32 command_status;		/* as from wait(), if it ended the window */
+	u32 scope_pid;			/* --pid, or 0 */
+	const char *scope_cgroup;	/* --cgroup */
+	const char *cgroups;		/* what was mounted: "v2", "v1", "both" or "none" */
+};
+
+struct cost {
+	u64 cpu_ns;
+};
+
+#define NR_USAGE_FIELDS	13
+
+/* What was used in the window. A sum is NOT_MEASURED only if all its terms are. */
+struct usage {
+	union {
+		struct {
+			u64 cpu_ns;
+			u64 user_ns;	/* these two can add up to less than cpu_ns */
+			u64 system_ns;
+			u64 wait_ns;	/* runnable, with no CPU */
+			u64 voluntary_switches;
+			u64 involuntary_switches;
+			u64 minor_faults;
+			u64 major_faults;
+			u64 read_bytes;	/* storage */
+			u64 write_bytes;
+			u64 cancelled_write_bytes;
+			u64 read_chars;	/* read() and write() */
+			u64 write_chars;
+		};
+		u64 fields[NR_USAGE_FIELDS];
+	};
+};
+
+#define CPU_FIRST_TIME	3		/* the index of busy_ns in cpu_layout */
+
+struct cpu_record {
+	u32 cpu;
+	u32 flags;			/* BLOODTEST_CPU_* */
+	u64 online_ns;			/* always measured; if 0, no other time is */
+	u64 busy_ns;			/* includes steal while it had work */
+	u64 idle_ns;
+	u64 iowait_ns;
+	u64 user_ns;			/* includes guest_ns */
+	u64 nice_ns;			/* includes guest_nice_ns */
+	u64 system_ns;
+	u64 irq_ns;
+	u64 softirq_ns;
+	u64 steal_ns;
+	u64 guest_ns;
+	u64 guest_nice_ns;
+	u64 interrupt_ns;
+};
+
+/* How long the threads took to read. */
+struct walks {
+	u64 start_walk_ns;
+	u64 end_walk_ns;
+	u64 nr_threads;
+};
+
+struct thread_record {
+	u32 tid;
+	u32 pid;
+	u64 process_start_ns;
+	u64 start_ns;
+	char comm[COMM_SIZE];
+	const char *name;		/* a kernel thread's whole name; in the model, or comm */
+	u32 flags;			/* BLOODTEST_TASK_* */
+	u8 state;			/* 'R', 'S', 'D'... */
+	u32 exit_code;
+	u32 cpu;
+	u64 cgroup_id;
+	struct usage usage;
+};
+
+struct process_record {
+	u32 pid;
+	u64 start_ns;
+	u32 ppid;
+	u64 parent_start_ns;
+	char comm[COMM_SIZE];
+	u64 uid;
+	u32 flags;			/* BLOODTEST_TASK_* */
+	u64 nr_threads;			/* alive at the end */
+	u32 exit_code;
+	u64 cgroup_id;
+	u64 rss_bytes;			/* its peak, if it exited */
+	u64 swap_bytes;
+	u64 children_cpu_ns;		/* from /proc only: of children reaped in the window */
+};
+
+struct cgroup_record {
+	const char *path;		/* "/" is the root */
+	u64 id;				/* NOT_MEASURED for one known only as an ancestor */
+};
+
+struct cmdline {
+	u32 pid;
+	u64 start_ns;
+	const char *cmdline;
+};
+
+struct saved_vital {
+	const char *name;
+	const char *subject;
+	const char *reason;
+	u64 amount;
+	u64 base;
+};
+
+struct saved_range {
+	const char *name;
+	const char *limit;	/* as it was given */
+};
+
+struct kernel_error {
+	u64 age_ns;	/* at the end of the window */
+	const char *text;	/* any bytes */
+};
+
+struct oom_victim {
+	u64 age_ns;
+	u32 pid;
+	const char *comm;
+	/* The one whose limit was hit: "" if the log does not say, NULL for the machine. */
+	const char *cgroup;
+};
+
+extern const struct layout about_layout, cost_layout, cpu_layout, walks_layout, thread_layout,
+			   process_layout, cgroup_layout, cmdline_layout, vital_layout,
+			   range_layout, error_layout, victim_layout;
+
+#endif

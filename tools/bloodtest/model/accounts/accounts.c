@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/accounts/internal.h"
+
+void load_cmdlines(const struct checkup *checkup, const struct accounts *accounts)
+{
+	size_t count;
+	const struct cmdline *saved = container_load(checkup->container, &cmdline_layout, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct process *process = find_process(accounts, saved[i].pid, saved[i].start_ns);
+
+		if (process)
+			process->cmdline = saved[i].cmdline;
+	}
+}
+
+struct accounts *load_tasks(const struct checkup *checkup, bool sleepers)
+{
+	struct accounts *accounts = arena_alloc(checkup->arena, 1, sizeof(*accounts));
+
+	load_cgroups(checkup, accounts);
+	load_threads(checkup, accounts);
+	load_processes(checkup, accounts, sleepers);
+	load_cmdlines(checkup, accounts);
+	sum_cgroups(accounts);
+	return accounts;
+}
+
+const struct accounts *accounts_load(const struct checkup *checkup)
+{
+	struct accounts *accounts = load_tasks(checkup, false);
+
+	fill_view(checkup->arena, accounts, &(struct scope){}, &accounts->machine);
+	load_cpus(checkup, accounts);
+	load_balance(checkup, accounts);
+	return accounts;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shared by the files that load the accounts. */
+#ifndef BLOODTEST_INTERNAL_H
+#define BLOODTEST_INTERNAL_H
+
+#include "model/accounts/accounts.h"
+
+/* Threads, processes and cgroups; without @sleepers, only the largest of those that slept. */
+struct accounts *load_tasks(const struct checkup *checkup, bool sleepers);
+void load_cgroups(const struct checkup *checkup, struct accounts *accounts);
+void load_threads(const struct checkup *checkup, struct accounts *accounts);
+void load_processes(const struct checkup *checkup, struct accounts *accounts, bool sleepers);
+void sum_cgroups(const struct accounts *accounts);
+void load_cpus(const struct checkup *checkup, struct accounts *accounts);
+void load_balance(const struct checkup *checkup, struct accounts *accounts);
+/* Unless @scope is the whole machine, it lists what is marked in_scope. */
+void fill_view(struct arena *arena, const struct accounts *accounts, const struct scope *scope,
+	       struct view *view);
+
+int process_order(u32 pid, u64 start_ns, const struct process *process);
+
+#endif

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collecting vitals, and judging them against their ranges. */
+#include <string.h>
+
+#include "model/vitals/readings.h"
+
+static const double unit_scale[] = {
+	[UNIT_COUNT] = 1,
+	[UNIT_PERCENT] = 100,
+	[UNIT_PER_SECOND] = 1e9,
+	[UNIT_BYTES] = 1,
+	[UNIT_BYTES_PER_SECOND] = 1e9,
+	[UNIT_MILLISECONDS] = 1,
+};
+
+#define FIRST_ROOM	4
+
+void *make_room(struct arena *arena, void *array, size_t count, size_t size)
+{
+	if (!count)
+		return arena_alloc(arena, FIRST_ROOM, size);
+	if (count < FIRST_ROOM || count & (count - 1))
+		return array;
+	return memcpy(arena_alloc(arena, 2 * count, size), array, count * size);
+}
+
+static struct vital *append(struct readings *readings, enum metric_id id, const char *subject)
+{
+	readings->list = make_room(readings->arena, readings->list, readings->count,
+				   sizeof(*readings->list));
+	readings->list[readings->count] = (struct vital){ .metric = &metrics[id],
+							  .subject = subject };
+	return &readings->list[readings->count++];
+}
+
+void readings_add(struct readings *readings, enum metric_id id, const char *subject, u64 amount,
+		  u64 base)
+{
+	struct vital *vital = append(readings, id, subject);
+
+	vital->amount = amount;
+	vital->base = base;
+	/* Of no packets, none was dropped. */
+	vital->value = base ? unit_scale[metrics[id].unit] * amount / base : 0;
+}
+
+void readings_add_missing(struct readings *readings, enum metric_id id, const char *subject,
+			  const char *reason)
+{
+	struct vital *vital = append(readings, id, subject);
+
+	vital->status = VITAL_NOT_MEASURED;
+	vital->reason = reason;
+}
+
+const struct vital *readings_find(const struct readings *readings, enum metric_id id)
+{
+	for (size_t i = 0; i < readings->count; i++)
+		if (readings->list[i].metric == &metrics[id])
+			return vital_measured(&readings->list[i]) ? &readings->list[i] : NULL;
+	return NULL;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct vital *a = left, *b = right;
+
+	if (a->metric != b->metric)
+		return a->metric < b->metric ? -1 : 1;
+	if (vital_measured(a) != vital_measured(b))
+		return vital_measured(a) ? -1 : 1;
+	if (a->value != b->value)
+		return (a->value > b->value) != (a->metric->normal.kind == RANGE_ABOVE) ? -1 : 1;
+	return strverscmp(a->subject ?: "", b->subject ?: "");
+}
+
+void readings_sort(struct readings *readings)
+{
+	sort(readings->list, readings->count, sizeof(*readings->list), worst_first);
+}
+
+void readings_judge(struct readings *readings, struct vitals *vitals)
+{
+	size_t at = 0;
+
+	for (size_t i = 0; i < readings->count; i++) {
+		struct vital *vital = &readings->list[i];
+
+		vital->normal = vitals->ranges[vital->metric - metrics];
+		if (!vital_measured(vital))
+			continue;
+		if (vital->normal.kind == RANGE_BELOW && vital->value >= vital->normal.limit)
+			vital->status = VITAL_HIGH;
+		else if (vital->normal.kind == RANGE_ABOVE && vital->value <= vital->normal.limit)
+			vital->status = VITAL_LOW;
+	}
+	readings_sort(readings);
+
+	for (int id = 0; id <= NR_METRICS; id++) {
+		while (at < readings->count && readings->list[at].metric - metrics < id)
+			at++;
+		vitals->first[id] = at;
+	}
+	vitals->list = readings->list;
+	vitals->count = readings->count;
+	vitals->errors = readings->errors;
+	vitals->nr_errors = readings->nr_errors;
+	vitals->victims = readings->victims;
+	vitals->nr_victims = readings->nr_victims;
+}
+
+const struct vital *vitals_find(const struct vitals *vitals, enum metric_id id, const char *subject)
+{
+	for_each_vital(vital, vitals, id)
+		if (!subject || (vital->subject && !strcmp(vital->subject, subject)))
+			return vital;
+	return NULL;
+}

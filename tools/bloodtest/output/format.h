@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The formats of a report. They only format: the models have the figures. */
+#ifndef BLOODTEST_FORMAT_H
+#define BLOODTEST_FORMAT_H
+
+#include "output/report.h"
+
+/* 0 or fail(). Errors in writing to @out are the caller's to find. */
+typedef int render_fn(FILE *out, const struct report *report);
+render_fn render_text, render_json, render_html, render_folded, render_pprof, render_prometheus;
+
+struct format {
+	const char *name;
+	render_fn *render;
+	bool binary;			/* is not for a terminal */
+	/* Optional: the exit status after a report, in place of 0 or the command's. */
+	int (*status)(const struct report *report);
+	/* Optional: there is no report, or the usage was bad. Returns the exit status. */
+	int (*failed)(const char *why);
+};
+
+/* Those of --format, the default first; an empty one ends them. --check has its own. */
+extern const struct format formats[], check_format;
+
+/* NULL if there is none. */
+const struct format *format_find(const char *name);
+
+#endif

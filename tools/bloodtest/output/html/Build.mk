@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+
+HTML_PARTS := $(addprefix $(OUTPUT)/include/html/,page.inc style.inc script.inc)
+GENERATED += $(HTML_PARTS)
+
+$(OUTPUT)/include/html/page.inc: output/html/page.html
+$(OUTPUT)/include/html/style.inc: output/html/page.css
+# The last one draws the page with the others.
+$(OUTPUT)/include/html/script.inc: output/html/widgets.js output/html/flame.js output/html/sections.js output/html/report.js
+
+$(HTML_PARTS):
+	@mkdir -p $(@D)
+	{ od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g'; echo 0; } >$@

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Vitals and findings in JSON. */
+#include <math.h>
+
+#include "output/json/keys.h"
+
+static void json_vital(struct json *json, const struct vital *vital)
+{
+	const struct range *normal = &vital->normal;
+	char label[VITAL_TEXT_SIZE];
+
+	json_object(json, NULL);
+	json_string(json, "name", vital->metric->name);
+	json_string(json, "subject", vital->subject);
+	json_string(json, "label", vital_label(vital, label));
+	json_double(json, "value", vital_measured(vital) ? vital->value : NAN);
+	json_string(json, "unit", unit_name(vital->metric->unit));
+	json_double(json, "normal_below", normal->kind == RANGE_BELOW ? normal->limit : NAN);
+	json_double(json, "normal_above", normal->kind == RANGE_ABOVE ? normal->limit : NAN);
+	json_string(json, "status", vital_status_name(vital->status));
+	json_string(json, "reason", vital->reason);
+	json_end(json);
+}
+
+void json_vitals(struct json *json, const struct report *report)
+{
+	const struct vitals *vitals = report->checkup->vitals;
+
+	json_array(json, "vitals");
+	for (size_t i = 0; i < vitals->count; i++)
+		json_vital(json, &vitals->list[i]);
+	json_end(json);
+
+	if (!vital_measured(vitals_find(vitals, METRIC_KERNEL_ERRORS, NULL))) {
+		json_null(json, "kernel_errors");
+		return;
+	}
+	json_array(json, "kernel_errors");
+	for (size_t i = 0; i < vitals->nr_errors; i++) {
+		json_object(json, NULL);
+		json_u64(json, "age_ns", vitals->errors[i].age_ns);
+		json_string(json, "text", vitals->errors[i].text);
+		json_end(json);
+	}
+	json_end(json);
+}
+
+static void json_culprit(struct json *json, const struct culprit *culprit)
+{
+	json_object(json, NULL);
+	if (culprit->pid)
+		json_u64(json, "pid", culprit->pid);
+	if (culprit->comm)
+		json_string(json, "comm", culprit->comm);
+	if (culprit->cgroup)
+		json_string(json, "cgroup", culprit->cgroup);
+	if (culprit->device)
+		json_string(json, "device", culprit->device);
+	if (culprit->parent)
+		json_bool(json, "parent", true);
+	json_end(json);
+}
+
+static void json_finding(struct json *json, const struct finding *finding)
+{
+	json_object(json, NULL);
+	json_string(json, "id", finding_name(finding->id));
+	json_string(json, "severity", severity_name(finding->severity));
+	json_string(json, "summary", finding->summary);
+	json_string(json, "next", finding->next);
+	json_string(json, "cause", finding->cause ? finding_name(finding->cause->id) : NULL);
+	json_array(json, "culprits");
+	for (size_t i = 0; i < finding->nr_culprits; i++)
+		json_culprit(json, &finding->culprits[i]);
+	json_end(json);
+	json_array(json, "evidence");
+	for (size_t i = 0; i < finding->nr_evidence; i++)
+		json_vital(json, finding->evidence[i]);
+	json_end(json);
+	json_end(json);
+}
+
+void json_findings(struct json *json, const struct report *report)
+{
+	const struct findings *findings = report->findings;
+
+	json_string(json, "verdict", verdict_name(findings->verdict));
+	json_array(json, "findings");
+	for (size_t i = 0; i < findings->count; i++)
+		json_finding(json, &findings->list[i]);
+	json_end(json);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The scope filter. It works on copies, and after the rules have run. */
+#include "output/report.h"
+
+static bool process_in_scope(const struct report *report, u32 pid, u64 start_ns)
+{
+	const struct process *process = find_process(report->view->accounts, pid, start_ns);
+
+	return process && process->in_scope;
+}
+
+static bool stack_in_scope(const struct report *report, const struct stack *stack)
+{
+	const char *scope = report->scope.cgroup, *sampled = report->checkup->profile->cgroup;
+	bool its_process = process_in_scope(report, stack->pid, stack->process_start_ns);
+	const struct cgroup *cgroup;
+
+	if (report->scope.pid && !its_process)
+		return false;
+	if (!scope || (sampled && cgroup_within(sampled, scope)))
+		return true;
+	/* No record names a cgroup that all its threads have left since. */
+	cgroup = find_cgroup_id(report->view->accounts, stack->cgroup_id);
+	return cgroup ? cgroup_within(cgroup->path, scope) : its_process;
+}
+
+static void narrow_profile(struct report *report, struct arena *arena)
+{
+	struct profile *copy = arena_alloc(arena, 1, sizeof(*copy));
+	const struct profile *whole = report->profile;
+
+	*copy = *whole;
+	copy->stacks = arena_alloc(arena, whole->nr_stacks, sizeof(*copy->stacks));
+	copy->nr_stacks = 0;
+	for (size_t i = 0; i < whole->nr_stacks; i++)
+		if (stack_in_scope(report, &whole->stacks[i]))
+			copy->stacks[copy->nr_stacks++] = whole->stacks[i];
+	profile_rank(copy, arena);
+	report->profile = copy;
+}
+
+static void narrow_stuck(struct report *report, struct arena *arena)
+{
+	struct stuck *copy = arena_alloc(arena, 1, sizeof(*copy));
+	const struct stuck *whole = report->stuck;
+
+	copy->lost = whole->lost;
+	copy->threads = arena_alloc(arena, whole->nr_threads, sizeof(*copy->threads));
+	for (size_t i = 0; i < whole->nr_threads; i++) {
+		const struct stuck_thread *thread = &whole->threads[i];
+
+		if (process_in_scope(report, thread->pid, thread->process_start_ns))
+			copy->threads[copy->nr_threads++] = *thread;
+	}
+	stuck_group(copy, arena);
+	report->stuck = copy;
+}
+
+struct report *report_new(const struct checkup *checkup, const struct scope *scope)
+{
+	struct report *report = arena_alloc(checkup->arena, 1, sizeof(*report));
+
+	*report = (struct report){
+		.checkup = checkup,
+		.findings = findings_find(checkup),
+		.scope.pid = scope->pid ?: checkup->about.scope_pid,
+		.scope.cgroup = scope->cgroup ?: checkup->about.scope_cgroup,
+		.scope.all = scope->all,
+		.profile = checkup->profile,
+		.stuck = checkup->stuck,
+	};
+	report->view = view_select(checkup, &report->scope);
+	if (scope_narrows(&report->scope) && !report->profile->missing)
+		narrow_profile(report, checkup->arena);
+	if (scope_narrows(&report->scope) && !report->stuck->missing)
+		narrow_stuck(report, checkup->arena);
+	return report;
+}
