@@ -6,7 +6,7 @@
 # shellcheck source=tests/servers.sh
 . "$TOP/tests/servers.sh"
 
-RULES=$TOP/tools/bloodtest/prometheus/bloodtest.rules.yml
+RULES=$TOP/tools/bloodtest/output/prometheus/bloodtest.rules.yml
 PATH=$PATH:$CACHE/peers/usr/bin
 # A name that must survive each escaping on its way.
 HOG='hog "1\2"'

@@ -165,7 +165,7 @@ says_what_is_missing() {
 
 # A node that is not Debian's does not look for Debian's modules.
 check "eslint passes the page's scripts" env -C "$TOP" NODE_PATH=/usr/share/nodejs \
-	eslint -f unix --no-eslintrc -c tests/data/eslintrc.yml tools/bloodtest/html
+	eslint -f unix --no-eslintrc -c tests/data/eslintrc.yml tools/bloodtest/output/html
 check "a guest takes the checkup" take_checkup
 start_browser
 for test in loads_nothing_else has_the_whole_report bars_are_as_long_as_cpus_were_busy \

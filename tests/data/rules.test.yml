@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # For "promtool test rules". A timestamp of 0+60xN is a file that is kept fresh.
 rule_files:
-  - ../../tools/bloodtest/prometheus/bloodtest.rules.yml
+  - ../../tools/bloodtest/output/prometheus/bloodtest.rules.yml
 evaluation_interval: 1m
 
 tests:
