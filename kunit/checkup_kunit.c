@@ -7,13 +7,13 @@
 
 #include "../checkup.h"
 #include "../cpu.h"
-#include "../task.h"
+#include "../delta.h"
+#include "../profile/event.h"
 
 KUNIT_DEFINE_ACTION_WRAPPER(close_action, bloodtest_close, struct bloodtest_checkup *);
 
-static const struct bloodtest_config with_tasks = {
-	.collect = BLOODTEST_COLLECT(cpu) | BLOODTEST_COLLECT(task),
-	.task_records = 10000,
+static const struct bloodtest_config accounting = {
+	.collect = BLOODTEST_COLLECT(cpu) | BLOODTEST_COLLECT(thread),
 };
 
 static struct bloodtest_checkup *create(struct kunit *test, const struct bloodtest_config *config)
@@ -30,13 +30,18 @@ static void close(struct kunit *test, struct bloodtest_checkup *checkup)
 	kunit_release_action(test, close_action, checkup);
 }
 
+static int start(struct bloodtest_checkup *checkup)
+{
+	return bloodtest_start(checkup, BLOODTEST_DEVICE_SLOTS);
+}
+
 static int do_nothing(void *unused)
 {
 	return 0;
 }
 
 /* Returns the pid of a process that has come, and gone past the hook. */
-static pid_t live_and_die(struct kunit *test)
+static pid_t run_short_thread(struct kunit *test)
 {
 	struct task_struct *task = kthread_create(do_nothing, NULL, "bloodtest_brief");
 	pid_t pid;
@@ -50,40 +55,42 @@ static pid_t live_and_die(struct kunit *test)
 	return pid;
 }
 
-/* All the statuses that a process has records with. */
-static unsigned int statuses(struct bloodtest_checkup *checkup, pid_t pid)
+#define NO_RECORD	(-1)
+#define SHORT_LIVED	(BLOODTEST_TASK_BORN | BLOODTEST_TASK_EXITED)
+
+/* Whether a thread began or exited in the window; or NO_RECORD. */
+static int flags_of(struct bloodtest_checkup *checkup, pid_t tid)
 {
-	const struct bloodtest_task_record *record;
-	unsigned int found = 0;
+	const struct bloodtest_thread_record *record;
 
 	bloodtest_for_each_record(record,
-				  bloodtest_find_stream(checkup, &bloodtest_task_layout, -1))
-		if (record->pid == pid)
-			found |= record->status;
-	return found;
+				  bloodtest_find_stream(checkup, &bloodtest_thread_layout, -1))
+		if (record->tid == tid)
+			return record->flags & SHORT_LIVED;
+	return NO_RECORD;
 }
 
 static void each_step_comes_once_and_in_order(struct kunit *test)
 {
-	struct bloodtest_checkup *checkup = create(test, &with_tasks);
+	struct bloodtest_checkup *checkup = create(test, &accounting);
 
 	KUNIT_EXPECT_EQ(test, bloodtest_finish(checkup), -ENODATA);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(checkup), 0);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(checkup), -EALREADY);
+	KUNIT_EXPECT_EQ(test, start(checkup), 0);
+	KUNIT_EXPECT_EQ(test, start(checkup), -EALREADY);
 	KUNIT_EXPECT_EQ(test, bloodtest_finish(checkup), 0);
 	KUNIT_EXPECT_EQ(test, bloodtest_finish(checkup), -EALREADY);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(checkup), -EALREADY);
+	KUNIT_EXPECT_EQ(test, start(checkup), -EALREADY);
 	KUNIT_EXPECT_EQ(test, checkup->phase, BLOODTEST_FINISHED);
 }
 
 static void the_window_is_as_long_as_the_caller_made_it(struct kunit *test)
 {
-	struct bloodtest_checkup *checkup = create(test, &with_tasks);
+	struct bloodtest_checkup *checkup = create(test, &accounting);
 	const struct bloodtest_cpu_record *record;
 	u64 before = ktime_get_ns(), elapsed;
 	struct bloodtest_pages *cpus;
 
-	KUNIT_ASSERT_EQ(test, bloodtest_start(checkup), 0);
+	KUNIT_ASSERT_EQ(test, start(checkup), 0);
 	msleep(50);
 	KUNIT_ASSERT_EQ(test, bloodtest_finish(checkup), 0);
 	elapsed = ktime_get_ns() - before;
@@ -101,74 +108,115 @@ static void the_window_is_as_long_as_the_caller_made_it(struct kunit *test)
 
 static void only_exits_in_the_window_are_seen(struct kunit *test)
 {
-	struct bloodtest_checkup *first = create(test, &with_tasks);
-	struct bloodtest_checkup *second = create(test, &with_tasks);
+	struct bloodtest_checkup *first = create(test, &accounting);
+	struct bloodtest_checkup *second = create(test, &accounting);
 	pid_t early, middle, late;
 
-	early = live_and_die(test);
-	KUNIT_ASSERT_EQ(test, bloodtest_start(first), 0);
-	KUNIT_ASSERT_EQ(test, bloodtest_start(second), 0);
-	middle = live_and_die(test);
+	early = run_short_thread(test);
+	KUNIT_ASSERT_EQ(test, start(first), 0);
+	KUNIT_ASSERT_EQ(test, start(second), 0);
+	middle = run_short_thread(test);
 	KUNIT_ASSERT_EQ(test, bloodtest_finish(first), 0);
-	late = live_and_die(test);
+	late = run_short_thread(test);
 	KUNIT_ASSERT_EQ(test, bloodtest_finish(second), 0);
 
-	KUNIT_EXPECT_EQ(test, statuses(first, early), 0);
-	KUNIT_EXPECT_EQ(test, statuses(first, middle), BLOODTEST_PROCESS_EXIT);
-	KUNIT_EXPECT_EQ(test, statuses(first, late), 0);
-	KUNIT_EXPECT_EQ(test, statuses(second, middle), BLOODTEST_PROCESS_EXIT);
-	KUNIT_EXPECT_EQ(test, statuses(second, late), BLOODTEST_PROCESS_EXIT);
-	KUNIT_EXPECT_EQ(test, statuses(first, current->tgid),
-			BLOODTEST_PROCESS_INSERT | BLOODTEST_PROCESS_PULLOUT);
+	KUNIT_EXPECT_EQ(test, flags_of(first, middle), SHORT_LIVED);
+	KUNIT_EXPECT_EQ(test, flags_of(first, late), NO_RECORD);
+	KUNIT_EXPECT_EQ(test, flags_of(second, middle), SHORT_LIVED);
+	KUNIT_EXPECT_EQ(test, flags_of(second, late), SHORT_LIVED);
+	KUNIT_EXPECT_EQ(test, flags_of(first, current->pid), 0);
+	/* The walks can still meet it, but it passed the hook before the window. */
+	KUNIT_EXPECT_NE(test, flags_of(first, early), SHORT_LIVED);
 }
 
 static void the_cap_counts_running_checkups(struct kunit *test)
 {
 	static const struct bloodtest_config config = { .collect = BLOODTEST_COLLECT(cpu) };
-	static const struct bloodtest_config spare = { .spare_slot = true };
 	struct bloodtest_checkup *running[BLOODTEST_MAX_CHECKUPS];
 	struct bloodtest_checkup *extra = create(test, &config), *last = create(test, &config);
 
 	for (int i = 0; i < BLOODTEST_MAX_CHECKUPS; i++) {
 		running[i] = create(test, &config);
-		KUNIT_ASSERT_EQ(test, bloodtest_start(running[i]), 0);
+		KUNIT_ASSERT_EQ(test, start(running[i]), 0);
 	}
-	KUNIT_EXPECT_EQ(test, bloodtest_start(create(test, &spare)), 0);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(extra), -EBUSY);
+	KUNIT_EXPECT_EQ(test, bloodtest_start(create(test, &config), BLOODTEST_DEBUGFS_SLOT), 0);
+	KUNIT_EXPECT_EQ(test, start(extra), -EBUSY);
 	KUNIT_EXPECT_EQ(test, bloodtest_finish(running[3]), 0);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(extra), 0);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(last), -EBUSY);
+	KUNIT_EXPECT_EQ(test, start(extra), 0);
+	KUNIT_EXPECT_EQ(test, start(last), -EBUSY);
 	close(test, running[5]);
-	KUNIT_EXPECT_EQ(test, bloodtest_start(last), 0);
+	KUNIT_EXPECT_EQ(test, start(last), 0);
 }
 
 static void closing_turns_the_hooks_off(struct kunit *test)
 {
-	struct bloodtest_checkup *checkup = create(test, &with_tasks);
+	struct bloodtest_checkup *checkup = create(test, &accounting);
+	const struct bloodtest_collector *thread = &bloodtest_thread_collector;
+	void *state = bloodtest_state(checkup, thread);
 
 	KUNIT_EXPECT_EQ(test, bloodtest_running, 0);
-	KUNIT_ASSERT_EQ(test, bloodtest_start(checkup), 0);
+	KUNIT_ASSERT_EQ(test, start(checkup), 0);
 	KUNIT_EXPECT_NE(test, bloodtest_running, 0);
 
 	/* As a hook that is under way would. */
 	bloodtest_get(checkup);
 	close(test, checkup);
 	KUNIT_EXPECT_EQ(test, bloodtest_running, 0);
-	bloodtest_task_collector.hook(checkup, checkup->state[BLOODTEST_ID_task],
-				      BLOODTEST_HOOK_PROCESS_EXIT);
-	KUNIT_EXPECT_EQ(test, statuses(checkup, current->tgid), BLOODTEST_PROCESS_INSERT);
+	thread->hook(checkup, state, BLOODTEST_HOOK_PROCESS_EXIT);
+	KUNIT_ASSERT_EQ(test, thread->finalize(checkup, state), 0);
+	KUNIT_EXPECT_EQ(test, flags_of(checkup, current->pid), NO_RECORD);
 	bloodtest_put(checkup);
 }
 
 static void a_later_change_of_settings_is_not_seen(struct kunit *test)
 {
-	struct bloodtest_config config = with_tasks;
+	struct bloodtest_config config = accounting;
 	struct bloodtest_checkup *checkup = create(test, &config);
 
 	memset(&config, 0, sizeof(config));
-	KUNIT_ASSERT_EQ(test, bloodtest_start(checkup), 0);
+	KUNIT_ASSERT_EQ(test, start(checkup), 0);
 	KUNIT_ASSERT_EQ(test, bloodtest_finish(checkup), 0);
-	KUNIT_EXPECT_NE(test, statuses(checkup, current->tgid), 0);
+	KUNIT_EXPECT_EQ(test, flags_of(checkup, current->pid), 0);
+}
+
+static const struct collector_case {
+	const char *name;
+	unsigned long collect;
+	bool built;
+} collector_cases[] = {
+#define COLLECTOR(name, built)	{ #name, BLOODTEST_COLLECT(name), built },
+#include "../collectors.h"
+#undef COLLECTOR
+};
+
+KUNIT_ARRAY_PARAM_DESC(collector, collector_cases, name);
+
+static void a_collector_gets_what_it_needs(struct kunit *test)
+{
+	const struct bloodtest_event_config clock = {
+		.type = PERF_TYPE_SOFTWARE, .period = 1000, .freq = true, .cpus = cpu_online_mask,
+	};
+	const struct bloodtest_event_config count = {
+		.type = PERF_TYPE_SOFTWARE, .cpus = cpu_online_mask,
+	};
+	const struct collector_case *collector = test->param_value;
+	struct bloodtest_config config = {
+		.collect = collector->collect, .sample = &clock,
+		.counters = &count, .nr_counters = 1,
+	};
+	struct bloodtest_checkup *checkup;
+	static const u32 rec_max = 1000;
+
+	for (int id = 0; id < BLOODTEST_NR_COLLECTORS; id++)
+		config.settings[id] = &rec_max;
+	if (!collector->built) {
+		KUNIT_EXPECT_EQ(test, PTR_ERR(bloodtest_create(&config)), -EOPNOTSUPP);
+		return;
+	}
+	checkup = create(test, &config);
+	KUNIT_ASSERT_EQ(test, start(checkup), 0);
+	run_short_thread(test);
+	KUNIT_EXPECT_EQ(test, bloodtest_finish(checkup), 0);
 }
 
 static struct page *no_page(int node, gfp_t gfp, unsigned int order)
@@ -179,7 +227,7 @@ static struct page *no_page(int node, gfp_t gfp, unsigned int order)
 static void no_memory_means_no_checkup(struct kunit *test)
 {
 	kunit_activate_static_stub(test, bloodtest_alloc_pages, no_page);
-	KUNIT_EXPECT_EQ(test, PTR_ERR(bloodtest_create(&with_tasks)), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(bloodtest_create(&accounting)), -ENOMEM);
 }
 
 static struct kunit_case checkup_cases[] = {
@@ -189,6 +237,7 @@ static struct kunit_case checkup_cases[] = {
 	KUNIT_CASE(the_cap_counts_running_checkups),
 	KUNIT_CASE(closing_turns_the_hooks_off),
 	KUNIT_CASE(a_later_change_of_settings_is_not_seen),
+	KUNIT_CASE_PARAM(a_collector_gets_what_it_needs, collector_gen_params),
 	KUNIT_CASE(no_memory_means_no_checkup),
 	{}
 };

@@ -3,7 +3,7 @@
  * The paths of the cgroups that other records name by id.
  *
  * A path is taken when its cgroup is first seen. By the end of the window the
- * cgroup may be gone, and holding it would pin its per-CPU memory until then.
+ * cgroup may be removed, and holding it would pin its per-CPU memory until then.
  */
 #include <linux/sched/mm.h>
 
@@ -26,7 +26,7 @@ static const struct bloodtest_layout cgroup_layout =
 /* Written under the checkup's lock, and read without. */
 struct cgroup_state {
 	struct bloodtest_pages *records;
-	struct xarray noted;	/* by inode number */
+	struct xarray recorded;	/* by inode number */
 	unsigned long last;	/* neighbours in a walk tend to share a cgroup */
 };
 
@@ -38,7 +38,7 @@ static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *s
 	struct mem_cgroup *old_memcg;
 	char *path;
 
-	if (checkup->sealed || xa_load(&state->noted, cgroup_ino(cgroup)))
+	if (checkup->hooks_off || xa_load(&state->recorded, cgroup_ino(cgroup)))
 		return;
 
 	record = bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
@@ -53,25 +53,25 @@ static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *s
 
 	/* If this fails the cgroup is listed twice, which does no harm. */
 	old_memcg = set_active_memcg(checkup->budget.memcg);
-	xa_store(&state->noted, cgroup_ino(cgroup), xa_mk_value(0), BLOODTEST_GFP_NOWAIT);
+	xa_store(&state->recorded, cgroup_ino(cgroup), xa_mk_value(0), BLOODTEST_GFP_NOWAIT);
 	set_active_memcg(old_memcg);
 }
 
 /**
- * bloodtest_note_cgroup - see to it that the result names a task's cgroup
+ * bloodtest_record_cgroup - make sure that the result names a task's cgroup
  * @checkup: whose result
  * @task: the task
  *
  * Context: Under RCU, without the checkup's lock.
  * Return: the cgroup's id.
  */
-u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup, struct task_struct *task)
+u64 bloodtest_record_cgroup(struct bloodtest_checkup *checkup, struct task_struct *task)
 {
-	struct cgroup_state *state = checkup->state[BLOODTEST_ID_cgroup];
+	struct cgroup_state *state = bloodtest_state(checkup, cgroup);
 	struct cgroup *cgroup = task_dfl_cgroup(task);
 
 	if (cgroup_ino(cgroup) != READ_ONCE(state->last)) {
-		if (xa_load(&state->noted, cgroup_ino(cgroup))) {
+		if (xa_load(&state->recorded, cgroup_ino(cgroup))) {
 			WRITE_ONCE(state->last, cgroup_ino(cgroup));
 		} else {
 			spin_lock(&checkup->lock);
@@ -82,10 +82,10 @@ u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup, struct task_struct 
 	return cgroup_id(cgroup);
 }
 
-/* Make room now, where we may sleep, for cgroups that are noted where we may not. */
+/* Make room now, where we may sleep, for cgroups that are recorded where we may not. */
 void bloodtest_reserve_cgroups(struct bloodtest_checkup *checkup, unsigned int cgroups)
 {
-	struct cgroup_state *state = checkup->state[BLOODTEST_ID_cgroup];
+	struct cgroup_state *state = bloodtest_state(checkup, cgroup);
 
 	bloodtest_pages_reserve(state->records, cgroups, BLOODTEST_GFP);
 	bloodtest_reserve_strings(checkup);
@@ -94,13 +94,13 @@ void bloodtest_reserve_cgroups(struct bloodtest_checkup *checkup, unsigned int c
 static int cgroup_prepare(struct bloodtest_checkup *checkup, void *data,
 			  const struct bloodtest_config *config)
 {
+	u64 max = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_CGROUPS,
+					   cgroup_layout.size);
 	struct cgroup_state *state = data;
 
 	checkup->flags |= BLOODTEST_HAS_CGROUPS;
-	xa_init_flags(&state->noted, XA_FLAGS_ACCOUNT);
-	/* A small share, because @noted takes more than the records do. */
-	state->records = bloodtest_add_stream(checkup, &cgroup_layout, -1,
-					      bloodtest_share(checkup, 256, cgroup_layout.size), 1);
+	xa_init_flags(&state->recorded, XA_FLAGS_ACCOUNT);
+	state->records = bloodtest_add_stream(checkup, &cgroup_layout, -1, max, 1);
 	return PTR_ERR_OR_ZERO(state->records);
 }
 
@@ -108,10 +108,11 @@ static void cgroup_state_release(void *data)
 {
 	struct cgroup_state *state = data;
 
-	xa_destroy(&state->noted);
+	xa_destroy(&state->recorded);
 }
 
 const struct bloodtest_collector bloodtest_cgroup_collector = {
+	.needs		= BLOODTEST_COLLECT(strings),
 	.size		= sizeof(struct cgroup_state),
 	.prepare	= cgroup_prepare,
 	.release	= cgroup_state_release,

@@ -8,6 +8,8 @@
 
 #ifdef CONFIG_CGROUPS
 
+#define BLOODTEST_NEEDS_CGROUP	BLOODTEST_COLLECT(cgroup)
+
 /* Under RCU. It stays valid until the task is freed, long after its exit. */
 static inline u64 bloodtest_cgroup_id(struct task_struct *task)
 {
@@ -31,10 +33,12 @@ static inline void bloodtest_cgroup_put(struct cgroup *cgroup)
 		cgroup_put(cgroup);
 }
 
-u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup, struct task_struct *task);
+u64 bloodtest_record_cgroup(struct bloodtest_checkup *checkup, struct task_struct *task);
 void bloodtest_reserve_cgroups(struct bloodtest_checkup *checkup, unsigned int cgroups);
 
 #else
+
+#define BLOODTEST_NEEDS_CGROUP	0
 
 static inline u64 bloodtest_cgroup_id(struct task_struct *task)
 {
@@ -55,8 +59,8 @@ static inline void bloodtest_cgroup_put(struct cgroup *cgroup)
 {
 }
 
-static inline u64 bloodtest_note_cgroup(struct bloodtest_checkup *checkup,
-					struct task_struct *task)
+static inline u64 bloodtest_record_cgroup(struct bloodtest_checkup *checkup,
+					  struct task_struct *task)
 {
 	return 0;
 }

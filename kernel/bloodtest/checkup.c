@@ -8,16 +8,12 @@
  *
  * BloodTest grows from Hui Zhu's RFC of 2017.
  */
-#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/timekeeping.h>
 #include <linux/topology.h>
 
 #include "checkup.h"
-
-#define SPARE_SLOT	BLOODTEST_MAX_CHECKUPS
-#define NR_SLOTS	(BLOODTEST_MAX_CHECKUPS + 1)
 
 static const struct bloodtest_collector * const collectors[] = {
 #define COLLECTOR(name, built)	PTR_IF(built, &bloodtest_##name##_collector),
@@ -27,7 +23,7 @@ static const struct bloodtest_collector * const collectors[] = {
 
 /* Guards writes to slots[] and bloodtest_running, which hooks read without it. */
 static DEFINE_SPINLOCK(slots_lock);
-static struct bloodtest_checkup __rcu *slots[NR_SLOTS];
+static struct bloodtest_checkup __rcu *slots[BLOODTEST_NR_SLOTS];
 unsigned long bloodtest_running __read_mostly;
 
 #define for_each_collector(checkup, id) \
@@ -42,12 +38,6 @@ unsigned long bloodtest_running __read_mostly;
 			__err = collectors[__id]->op(checkup, (checkup)->state[__id]); \
 	__err;								\
 })
-
-/* The most that one checkup's buffers may take, in bytes. */
-u64 bloodtest_max_memory(void)
-{
-	return min(BLOODTEST_MAX_MEMORY, (u64)(totalram_pages() / 4) << PAGE_SHIFT);
-}
 
 /* Between the steps of a long job. Returns -EINTR if the caller was killed. */
 int bloodtest_yield(void)
@@ -114,7 +104,7 @@ static void free_checkup(struct work_struct *work)
 		bloodtest_pages_free(&stream->pages);
 		kfree(stream);
 	}
-	mem_cgroup_put(checkup->budget.memcg);
+	bloodtest_budget_destroy(&checkup->budget);
 	kfree_rcu(checkup, rcu);
 }
 
@@ -126,6 +116,14 @@ void bloodtest_put(struct bloodtest_checkup *checkup)
 		free_checkup(&checkup->work);
 }
 
+static unsigned long with_needs(unsigned long collect)
+{
+	for (int id = BLOODTEST_NR_COLLECTORS - 1; id >= 0; id--)
+		if (collect & BIT(id) && collectors[id])
+			collect |= collectors[id]->needs;
+	return collect;
+}
+
 static int prepare(struct bloodtest_checkup *checkup, int id,
 		   const struct bloodtest_config *config)
 {
@@ -133,6 +131,9 @@ static int prepare(struct bloodtest_checkup *checkup, int id,
 
 	if (!collector)
 		return -EOPNOTSUPP;
+	/* What it needs must be prepared already, and so above it in collectors.h. */
+	if (WARN_ON_ONCE(collector->needs >> id))
+		return -EINVAL;
 
 	checkup->state[id] = kvzalloc(collector->size, BLOODTEST_GFP);
 	if (!checkup->state[id])
@@ -159,12 +160,9 @@ struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config
 	spin_lock_init(&checkup->lock);
 	INIT_LIST_HEAD(&checkup->streams);
 	INIT_WORK(&checkup->work, free_checkup);
-	checkup->allowed_slots = config->spare_slot ? BIT(SPARE_SLOT) : BIT(SPARE_SLOT) - 1;
-	checkup->memory_limit = min_not_zero(config->memory_limit, bloodtest_max_memory());
-	atomic_long_set(&checkup->budget.pages_left, checkup->memory_limit >> PAGE_SHIFT);
-	checkup->budget.memcg = get_mem_cgroup_from_current();
+	bloodtest_budget_init(&checkup->budget, config->memory_limit);
 
-	checkup->collect = config->collect;
+	checkup->collect = with_needs(config->collect);
 	for_each_collector(checkup, id) {
 		int err = prepare(checkup, id, config);
 
@@ -176,15 +174,15 @@ struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config
 	return checkup;
 }
 
-static int attach(struct bloodtest_checkup *checkup)
+static int attach(struct bloodtest_checkup *checkup, unsigned long allowed_slots)
 {
 	spin_lock(&slots_lock);
-	if (!(checkup->allowed_slots & ~bloodtest_running)) {
+	if (!(allowed_slots & ~bloodtest_running)) {
 		spin_unlock(&slots_lock);
 		return -EBUSY;
 	}
 
-	checkup->slot = __ffs(checkup->allowed_slots & ~bloodtest_running);
+	checkup->slot = __ffs(allowed_slots & ~bloodtest_running);
 	checkup->phase = BLOODTEST_RUNNING;
 	checkup->realtime_ns = ktime_get_real_ns();
 	checkup->start_ns = ktime_get_ns();
@@ -202,7 +200,7 @@ static void detach(struct bloodtest_checkup *checkup)
 	spin_unlock(&slots_lock);
 
 	spin_lock(&checkup->lock);
-	checkup->sealed = true;
+	checkup->hooks_off = true;
 	spin_unlock(&checkup->lock);
 	checkup->phase = BLOODTEST_ABANDONED;
 }
@@ -210,18 +208,19 @@ static void detach(struct bloodtest_checkup *checkup)
 /**
  * bloodtest_start - begin the window
  * @checkup: from bloodtest_create()
+ * @allowed_slots: the bits in bloodtest_running that it may take
  *
- * Return: 0; -EALREADY; -EBUSY if too many are running, in which case it can be
- * tried again; or -EINTR.
+ * Return: 0; -EALREADY; -EBUSY if all those slots are taken, in which case it
+ * can be tried again; or -EINTR.
  */
-int bloodtest_start(struct bloodtest_checkup *checkup)
+int bloodtest_start(struct bloodtest_checkup *checkup, unsigned long allowed_slots)
 {
 	int err;
 
 	if (checkup->phase != BLOODTEST_CONFIGURED)
 		return -EALREADY;
 
-	err = attach(checkup);
+	err = attach(checkup, allowed_slots);
 	if (err)
 		return err;
 
@@ -249,7 +248,7 @@ int bloodtest_finish(struct bloodtest_checkup *checkup)
 	err = call_collectors(checkup, stop);
 	detach(checkup);
 	if (!err)
-		err = call_collectors(checkup, settle);
+		err = call_collectors(checkup, finalize);
 	if (!err)
 		checkup->phase = BLOODTEST_FINISHED;
 	return err;
@@ -285,7 +284,7 @@ void __bloodtest_hook(enum bloodtest_hook hook)
 	unsigned long running = READ_ONCE(bloodtest_running);
 	unsigned int slot, id;
 
-	for_each_set_bit(slot, &running, NR_SLOTS) {
+	for_each_set_bit(slot, &running, BLOODTEST_NR_SLOTS) {
 		struct bloodtest_checkup *checkup = get_slot(slot);
 
 		if (!checkup)
@@ -295,7 +294,7 @@ void __bloodtest_hook(enum bloodtest_hook hook)
 			if (collectors[id]->hook)
 				collectors[id]->hook(checkup, checkup->state[id], hook);
 
-		/* A passer-by does not pay for tearing a checkup down. */
+		/* Free from a workqueue, not in the exiting task. */
 		if (refcount_dec_and_test(&checkup->refs))
 			queue_work(system_unbound_wq, &checkup->work);
 	}

@@ -10,7 +10,7 @@
 #include <linux/workqueue.h>
 #include <uapi/linux/bloodtest.h>
 
-#include "format.h"
+#include "fields.h"
 #include "pages.h"
 
 struct bloodtest_checkup;
@@ -26,16 +26,23 @@ enum bloodtest_collector_id {
 
 #define BLOODTEST_COLLECT(name)	BIT(BLOODTEST_ID_##name)
 
+/* The state of the calling collector, or of one that it needs. */
+#define bloodtest_state(checkup, name)	((checkup)->state[BLOODTEST_ID_##name])
+
+/* A running checkup has a slot. Each front end has its own, so none blocks another. */
+#define BLOODTEST_NR_SLOTS	(BLOODTEST_MAX_CHECKUPS + 1)
+#define BLOODTEST_DEVICE_SLOTS	GENMASK(BLOODTEST_MAX_CHECKUPS - 1, 0)
+#define BLOODTEST_DEBUGFS_SLOT	BIT(BLOODTEST_MAX_CHECKUPS)
+
 /**
  * struct bloodtest_config - what a front end asks for
- * @collect:		BLOODTEST_COLLECT() of each collector wanted
+ * @collect:		BLOODTEST_COLLECT() of each collector wanted; the core
+ *			adds those that they need
  * @memory_limit:	in bytes, or 0 for bloodtest_max_memory()
- * @spare_slot:		run in the one slot that the cap does not count; for a
- *			front end that takes turns, and must never be refused
- * @task_records:	how many the task collector keeps
- * @perf_records:	how many the perf collector keeps for each CPU
+ * @settings:		for each collector that has settings of its own
  * @sample:		the event to sample
  * @sample_ns:		when sampling ends by itself
+ * @fit:		lower the rate of @sample so that its samples fit
  * @overwrite:		keep the newest samples, not the oldest
  * @cgroup:		the only subtree to profile, or NULL
  * @counters:		the events to count
@@ -47,11 +54,10 @@ enum bloodtest_collector_id {
 struct bloodtest_config {
 	unsigned long collect;
 	u64 memory_limit;
-	bool spare_slot;
-	u32 task_records;
-	u32 perf_records;
+	const void *settings[BLOODTEST_NR_COLLECTORS];
 	const struct bloodtest_event_config *sample;
 	u64 sample_ns;
+	bool fit;
 	bool overwrite;
 	struct cgroup *cgroup;
 	const struct bloodtest_event_config *counters;
@@ -61,13 +67,14 @@ struct bloodtest_config {
 
 /**
  * struct bloodtest_collector - one source of records; each operation is optional
+ * @needs:	BLOODTEST_COLLECT() of each collector whose state or streams it uses
  * @size:	of its state, which is allocated zeroed and passed to the others
  * @prepare:	get whatever can fail, before the window
  * @start:	the window has begun, and the hooks are on
  * @hook:	look at the current task, which must not be kept waiting. It can
- *		come at any time before @release, so see bloodtest_checkup.sealed.
+ *		come at any time before @release, so see bloodtest_checkup.hooks_off.
  * @stop:	the window has ended; the hooks are still on
- * @settle:	the hooks are off; turn what was seen into finished records
+ * @finalize:	the hooks are off; turn the raw data into final records
  * @cancel:	there will be no result; stop what costs the machine, since a hook
  *		can put @release off. It may come after @stop, or without @start.
  * @release:	undo @prepare, however far that or anything after it got
@@ -77,13 +84,14 @@ struct bloodtest_config {
  * not fit is a counted drop.
  */
 struct bloodtest_collector {
+	unsigned long needs;
 	size_t size;
 	int (*prepare)(struct bloodtest_checkup *checkup, void *state,
 		       const struct bloodtest_config *config);
 	int (*start)(struct bloodtest_checkup *checkup, void *state);
 	void (*hook)(struct bloodtest_checkup *checkup, void *state, enum bloodtest_hook hook);
 	int (*stop)(struct bloodtest_checkup *checkup, void *state);
-	int (*settle)(struct bloodtest_checkup *checkup, void *state);
+	int (*finalize)(struct bloodtest_checkup *checkup, void *state);
 	int (*cancel)(struct bloodtest_checkup *checkup, void *state);
 	void (*release)(void *state);
 };
@@ -109,7 +117,7 @@ struct bloodtest_stream {
 
 /*
  * A checkup only ever moves down this list. The task that drives it makes each
- * move, and its front end sees to it that there is one such task at a time.
+ * move, and its front end allows only one such task at a time.
  */
 enum bloodtest_phase {
 	BLOODTEST_CONFIGURED,	/* the collectors are prepared */
@@ -119,23 +127,21 @@ enum bloodtest_phase {
 };
 
 /**
- * struct bloodtest_checkup - one window of time, seen whole
+ * struct bloodtest_checkup - the measurements of one window of time
  * @refs:	one for its owner, one for each hook in progress, and one for
  *		each reader of the result
  * @phase:	see above
- * @allowed_slots: the bits in bloodtest_running that it may take
- * @slot:	the one that it took
+ * @slot:	its bit in bloodtest_running
  * @flags:	BLOODTEST_HAS_*
  * @start_ns:	when the window began, on the clock of task_struct.start_time
  * @end_ns:	when it ended
  * @realtime_ns: when it began, by the wall clock
- * @memory_limit: in bytes, as @budget began
  * @budget:	for all of its buffers
  * @streams:	the result; the list is fixed once the collectors are prepared
  * @collect:	which collectors it has
  * @state:	of each of those
- * @lock:	guards @sealed, and each buffer that a hook appends to
- * @sealed:	the hooks are off. Nobody waits for one that is under way, since
+ * @lock:	guards @hooks_off, and each buffer that a hook appends to
+ * @hooks_off:	set at the end. Nobody waits for a hook that is under way, since
  *		its task may be starved; it must test this before it writes.
  * @work:	frees it when a hook had the last reference
  * @rcu:	a hook finds it under RCU
@@ -143,29 +149,26 @@ enum bloodtest_phase {
 struct bloodtest_checkup {
 	refcount_t refs;
 	enum bloodtest_phase phase;
-	unsigned long allowed_slots;
 	unsigned int slot;
 	u32 flags;
 	u64 start_ns;
 	u64 end_ns;
 	u64 realtime_ns;
-	u64 memory_limit;
 	struct bloodtest_budget budget;
 	struct list_head streams;
 	unsigned long collect;
 	void *state[BLOODTEST_NR_COLLECTORS];
 
 	spinlock_t lock;	/* see above */
-	bool sealed;
+	bool hooks_off;
 
 	struct work_struct work;
 	struct rcu_head rcu;
 };
 
 /* For front ends */
-u64 bloodtest_max_memory(void);
 struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config);
-int bloodtest_start(struct bloodtest_checkup *checkup);
+int bloodtest_start(struct bloodtest_checkup *checkup, unsigned long allowed_slots);
 int bloodtest_finish(struct bloodtest_checkup *checkup);
 void bloodtest_close(struct bloodtest_checkup *checkup);
 void bloodtest_put(struct bloodtest_checkup *checkup);
@@ -185,19 +188,13 @@ struct bloodtest_pages *bloodtest_add_stream(struct bloodtest_checkup *checkup,
 					     u64 max_records, unsigned long reserve);
 int bloodtest_yield(void);
 
-/* How many records of this size fit in the given fraction of the memory limit. */
-static inline u64 bloodtest_share(struct bloodtest_checkup *checkup, unsigned int fraction,
-				  size_t size)
-{
-	return div_u64(div_u64(checkup->memory_limit, fraction), size) ?: 1;
-}
-
 /* Set up a buffer that is not part of the result, and that the collector frees. */
 static inline int bloodtest_init_scratch(struct bloodtest_checkup *checkup,
 					 struct bloodtest_pages *pages, size_t size,
-					 unsigned int fraction)
+					 enum bloodtest_share share)
 {
-	return bloodtest_pages_init(pages, size, bloodtest_share(checkup, fraction, size),
+	return bloodtest_pages_init(pages, size,
+				    bloodtest_budget_records(&checkup->budget, share, size),
 				    NUMA_NO_NODE, &checkup->budget);
 }
 

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * COLLECTOR(name, is it built), for each bloodtest_<name>_collector. They are
- * started, stopped and settled in this order, so all see a window of the same
- * length and each can use the ones above it. They are released in reverse.
+ * COLLECTOR(name, is it built), for each bloodtest_<name>_collector. Their
+ * operations are called in this order, so all see a window of the same length.
+ * They are released in reverse. A collector may need only those above it.
  */
 COLLECTOR(cpu, true)
 COLLECTOR(strings, true)
 COLLECTOR(cgroup, IS_ENABLED(CONFIG_CGROUPS))
 COLLECTOR(symbols, true)
-COLLECTOR(perf, IS_ENABLED(CONFIG_PERF_EVENTS))
-COLLECTOR(profile, IS_ENABLED(CONFIG_PERF_EVENTS))
-COLLECTOR(counters, IS_ENABLED(CONFIG_PERF_EVENTS))
-COLLECTOR(task, true)
+COLLECTOR(perf, IS_ENABLED(CONFIG_BLOODTEST_DEBUGFS) && IS_ENABLED(CONFIG_BLOODTEST_PROFILE))
+COLLECTOR(profile, IS_ENABLED(CONFIG_BLOODTEST_PROFILE))
+COLLECTOR(counters, IS_ENABLED(CONFIG_BLOODTEST_PROFILE))
+COLLECTOR(task, IS_ENABLED(CONFIG_BLOODTEST_DEBUGFS))
 COLLECTOR(process, true)
 COLLECTOR(thread, true)
-COLLECTOR(maps, IS_ENABLED(CONFIG_PERF_EVENTS))
+COLLECTOR(maps, IS_ENABLED(CONFIG_BLOODTEST_PROFILE))
 COLLECTOR(stuck, IS_ENABLED(CONFIG_STACKTRACE))

@@ -49,63 +49,63 @@ struct cpu_state {
  * An offline CPU gathers no idle time and would look busy, and it can go and
  * come back between two readings. So keep a clock of the time spent online.
  */
-struct presence {
+struct online_clock {
 	bool online;
 	unsigned int changes;
 	u64 online_ns;		/* up to changed_ns */
 	u64 changed_ns;
 };
 
-static DEFINE_PER_CPU(struct presence, presence);
-static DEFINE_SPINLOCK(presence_lock);	/* guards every CPU's presence */
+static DEFINE_PER_CPU(struct online_clock, online_clock);
+static DEFINE_SPINLOCK(online_lock);	/* guards every CPU's online_clock */
 
-static u64 online_time(const struct presence *p, u64 now)
+static u64 online_time(const struct online_clock *p, u64 now)
 {
 	return p->online_ns + (p->online ? now - p->changed_ns : 0);
 }
 
-static int set_presence(unsigned int cpu, bool online)
+static int set_online(unsigned int cpu, bool online)
 {
-	struct presence *p = per_cpu_ptr(&presence, cpu);
+	struct online_clock *p = per_cpu_ptr(&online_clock, cpu);
 	u64 now;
 
-	spin_lock(&presence_lock);
+	spin_lock(&online_lock);
 	now = ktime_get_ns();
 	p->online_ns = online_time(p, now);
 	p->changed_ns = now;
 	p->online = online;
 	p->changes++;
-	spin_unlock(&presence_lock);
+	spin_unlock(&online_lock);
 	return 0;
 }
 
-static int cpu_came(unsigned int cpu)
+static int cpu_up_callback(unsigned int cpu)
 {
-	return set_presence(cpu, true);
+	return set_online(cpu, true);
 }
 
-static int cpu_went(unsigned int cpu)
+static int cpu_down_callback(unsigned int cpu)
 {
-	return set_presence(cpu, false);
+	return set_online(cpu, false);
 }
 
 static int __init watch_hotplug(void)
 {
-	return min(cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "bloodtest:online", cpu_came, cpu_went),
-		   0);
+	return min(cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "bloodtest:online",
+				     cpu_up_callback, cpu_down_callback), 0);
 }
 subsys_initcall(watch_hotplug);
 
 static void read_cpu(struct bloodtest_cpu_reading *reading, int cpu)
 {
 	struct task_struct *softirqd = per_cpu(ksoftirqd, cpu);
-	struct presence *p = per_cpu_ptr(&presence, cpu);
+	struct online_clock *p = per_cpu_ptr(&online_clock, cpu);
 	u64 idle, iowait, unused;
 	int tries = 3;
 	bool waiting;
 
 	/* It also holds off hotplug, which changes where idle time is read from. */
-	spin_lock(&presence_lock);
+	spin_lock(&online_lock);
 
 	kcpustat_cpu_fetch(&reading->stat, cpu);
 	reading->ksoftirqd_ns = 0;
@@ -124,7 +124,7 @@ static void read_cpu(struct bloodtest_cpu_reading *reading, int cpu)
 	reading->online = p->online;
 	reading->changes = p->changes;
 	reading->online_ns = online_time(p, ktime_get_ns());
-	spin_unlock(&presence_lock);
+	spin_unlock(&online_lock);
 }
 
 static u64 advance(u64 from, u64 to)

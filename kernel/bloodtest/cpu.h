@@ -4,7 +4,7 @@
 
 #include <linux/kernel_stat.h>
 
-#include "format.h"
+#include "fields.h"
 
 struct bloodtest_cpu_record {
 	u32 cpu;

@@ -44,7 +44,7 @@ static int device_start(struct file *file, const struct bloodtest_start __user *
 	struct bloodtest_checkup *checkup;
 	int err;
 
-	/* Again, because the descriptor can have been handed on. */
+	/* Again, because the descriptor may have been passed to another process. */
 	err = check_caller();
 	if (err)
 		return err;
@@ -55,7 +55,7 @@ static int device_start(struct file *file, const struct bloodtest_start __user *
 	if (IS_ERR(checkup))
 		return PTR_ERR(checkup);
 
-	err = bloodtest_start(checkup);
+	err = bloodtest_start(checkup, BLOODTEST_DEVICE_SLOTS);
 	if (err)
 		bloodtest_close(checkup);
 	else
@@ -69,7 +69,7 @@ static int device_finish(struct device_file *df, u64 __user *size)
 
 	if (!df->checkup)
 		return df->finished ? -EALREADY : -ENODATA;
-	/* Refuse a bad address while there is still a window to go back to. */
+	/* Refuse a bad address before the window is ended. */
 	if (put_user(0, size))
 		return -EFAULT;
 

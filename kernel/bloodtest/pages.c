@@ -91,7 +91,7 @@ static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
 			xas_set_err(&xas, -ENOSPC);
 		if (!xas_error(&xas)) {
 			get_page(page);
-			/* Pairs with the acquire in turn_page(). */
+			/* Pairs with the acquire in next_page(). */
 			smp_store_release(&p->nr_pages, p->nr_pages + 1);
 		}
 		xas_unlock_irqrestore(&xas, flags);
@@ -144,7 +144,7 @@ static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
 /*
  * When single pages come or go by the thousand, the allocator moves them to and
  * from its per-CPU lists in ever larger batches, with preemption off. So a large
- * buffer takes blocks if there are any to hand, though never in a passer-by's time.
+ * buffer takes blocks if any are free, but not in a hook or an interrupt.
  */
 static int grow(struct bloodtest_pages *p, gfp_t gfp)
 {
@@ -180,7 +180,7 @@ int bloodtest_pages_reserve(struct bloodtest_pages *p, unsigned long records, gf
 	return 0;
 }
 
-static bool turn_page(struct bloodtest_pages *p)
+static bool next_page(struct bloodtest_pages *p)
 {
 	/* Pairs with the release in attach_page(). */
 	unsigned long nr_pages = smp_load_acquire(&p->nr_pages);
@@ -209,7 +209,7 @@ void *bloodtest_pages_append_run(struct bloodtest_pages *p, unsigned int records
 {
 	void *first;
 
-	if (records > p->per_page || (p->left < records && !turn_page(p))) {
+	if (records > p->per_page || (p->left < records && !next_page(p))) {
 		bloodtest_pages_drop(p);
 		return NULL;
 	}

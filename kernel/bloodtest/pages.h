@@ -6,25 +6,16 @@
 #include <linux/gfp.h>
 #include <linux/xarray.h>
 
-struct mem_cgroup;
+#include "budget.h"
+
 struct vm_area_struct;
 
 /*
- * The machine may be sick. The owner of a checkup may reclaim clean pages, but
- * starts neither I/O nor the OOM killer; anybody else does not wait at all.
+ * Memory may be short. The owner of a checkup may reclaim clean pages, but
+ * starts neither I/O nor the OOM killer; any other task does not wait at all.
  */
 #define BLOODTEST_GFP		(GFP_NOIO | __GFP_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 #define BLOODTEST_GFP_NOWAIT	(GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOMEMALLOC)
-
-/**
- * struct bloodtest_budget - what several buffers may take between them
- * @pages_left:	before the limit is reached
- * @memcg:	pays for the pages, whichever task allocates them
- */
-struct bloodtest_budget {
-	atomic_long_t pages_left;
-	struct mem_cgroup *memcg;
-};
 
 /**
  * struct bloodtest_pages - records of one size, in zeroed pages
@@ -43,7 +34,7 @@ struct bloodtest_budget {
  * @overwritten: records that made room for newer ones
  * @dropped:	records that found no room
  *
- * There is one writer at a time, which the user sees to, and it owns the fields
+ * The user must allow only one writer at a time. The writer owns the fields
  * from @left to @overwritten. Appending neither locks nor allocates, so the
  * writer can be an NMI. Growing is a separate step that can run beside it.
  */

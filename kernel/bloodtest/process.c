@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who each process is: its name, parent, user, cgroup and memory. What it did
+ * The name, parent, user, cgroup and memory of each process. Its activity
  * is in the records of its threads.
  */
 #include <linux/cred.h>
@@ -13,7 +13,7 @@
 /* How far to look for a live thread; most of a process's can be exiting. */
 #define MM_OWNER_TRIES	8
 #define PEAK_SLOTS	256
-#define GONE_RESERVE	32
+#define EXIT_RESERVE	32
 
 struct process_record {
 	u32 pid;
@@ -52,7 +52,7 @@ static const struct bloodtest_layout process_layout =
  * struct process_state - the collector
  * @records:	the stream; only the task that drives the checkup writes to it
  * @cgroup_id:	of the last one there; neighbours tend to share a cgroup
- * @gone:	records of those that exited; under the checkup's lock
+ * @exited:	records of those that exited; under the checkup's lock
  * @peaks:	carry a process's peak memory from the hook that still sees its mm
  *		to the one that records it; likewise. signal->maxrss will not do,
  *		for after a vfork() it has the parent's.
@@ -60,7 +60,7 @@ static const struct bloodtest_layout process_layout =
 struct process_state {
 	struct bloodtest_pages *records;
 	u64 cgroup_id;
-	struct bloodtest_pages gone;
+	struct bloodtest_pages exited;
 	struct {
 		u32 pid;
 		unsigned long pages;
@@ -132,7 +132,7 @@ static __always_inline void describe(struct bloodtest_checkup *checkup,
 
 void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int processes)
 {
-	struct process_state *state = checkup->state[BLOODTEST_ID_process];
+	struct process_state *state = bloodtest_state(checkup, process);
 
 	bloodtest_pages_reserve(state->records, processes, BLOODTEST_GFP);
 }
@@ -142,14 +142,14 @@ void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int
  * @checkup: for whom
  * @leader: its first thread
  * @pid: higher than at the last call
- * @active: it is worth a look at every CPU to know its memory exactly
+ * @active: sum the per-CPU parts of its memory counters, for an exact value
  *
  * Context: Under RCU.
  */
 void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_struct *leader,
 			     u32 pid, bool active)
 {
-	struct process_state *state = checkup->state[BLOODTEST_ID_process];
+	struct process_state *state = bloodtest_state(checkup, process);
 	struct process_record *record = bloodtest_pages_append(state->records);
 
 	if (!record)
@@ -158,7 +158,7 @@ void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_stru
 	record->pid = pid;
 	describe(checkup, record, leader);
 	if (state->cgroup_id != bloodtest_cgroup_id(leader))
-		state->cgroup_id = bloodtest_note_cgroup(checkup, leader);
+		state->cgroup_id = bloodtest_record_cgroup(checkup, leader);
 	record->cgroup_id = state->cgroup_id;
 	/* For one that is exiting just now, either answer will do. */
 	if (!record->nr_threads && data_race(leader->exit_state && thread_group_empty(leader)))
@@ -167,7 +167,7 @@ void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_stru
 		read_memory(record, leader, active);
 }
 
-static void note_peak(struct bloodtest_checkup *checkup, struct process_state *state)
+static void save_peak_rss(struct bloodtest_checkup *checkup, struct process_state *state)
 {
 	unsigned int slot = current->tgid % PEAK_SLOTS;
 	unsigned long pages = 0;
@@ -181,7 +181,7 @@ static void note_peak(struct bloodtest_checkup *checkup, struct process_state *s
 	spin_unlock(&checkup->lock);
 }
 
-static void note_exit(struct bloodtest_checkup *checkup, struct process_state *state)
+static void record_exit(struct bloodtest_checkup *checkup, struct process_state *state)
 {
 	struct process_record seen = { .pid = current->tgid, .flags = BLOODTEST_TASK_EXITED };
 	unsigned int slot = seen.pid % PEAK_SLOTS;
@@ -191,7 +191,7 @@ static void note_exit(struct bloodtest_checkup *checkup, struct process_state *s
 		struct task_struct *leader = READ_ONCE(current->group_leader);
 
 		describe(checkup, &seen, leader);
-		seen.cgroup_id = bloodtest_note_cgroup(checkup, leader);
+		seen.cgroup_id = bloodtest_record_cgroup(checkup, leader);
 	}
 
 	spin_lock(&checkup->lock);
@@ -200,7 +200,7 @@ static void note_exit(struct bloodtest_checkup *checkup, struct process_state *s
 	else
 		seen.flags |= BLOODTEST_TASK_NO_MEMORY;
 
-	record = checkup->sealed ? NULL : bloodtest_pages_add(&state->gone, BLOODTEST_GFP_NOWAIT);
+	record = checkup->hooks_off ? NULL : bloodtest_pages_add(&state->exited, BLOODTEST_GFP_NOWAIT);
 	if (record)
 		*record = seen;
 	spin_unlock(&checkup->lock);
@@ -209,32 +209,32 @@ static void note_exit(struct bloodtest_checkup *checkup, struct process_state *s
 static void process_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
 {
 	if (hook == BLOODTEST_HOOK_EXIT_MM)
-		note_peak(checkup, data);
+		save_peak_rss(checkup, data);
 	else if (hook == BLOODTEST_HOOK_PROCESS_EXIT)
-		note_exit(checkup, data);
+		record_exit(checkup, data);
 }
 
-static int process_settle(struct bloodtest_checkup *checkup, void *data)
+static int process_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	struct process_state *state = data;
 	unsigned long walked = state->records->count;
-	struct process_record *gone, *record;
+	struct process_record *exited, *record;
 
-	bloodtest_for_each_record(gone, &state->gone) {
+	bloodtest_for_each_record(exited, &state->exited) {
 		/* Both saw one that is not reaped yet, or that exited behind the walk. */
 		record = bloodtest_pages_search(state->records, walked,
-						offsetof(typeof(*record), pid), gone->pid);
-		if (record && record->start_ns == gone->start_ns)
-			gone->flags |= record->flags & BLOODTEST_TASK_ZOMBIE;
+						offsetof(typeof(*record), pid), exited->pid);
+		if (record && record->start_ns == exited->start_ns)
+			exited->flags |= record->flags & BLOODTEST_TASK_ZOMBIE;
 		else
 			record = bloodtest_pages_add(state->records, BLOODTEST_GFP);
 		if (record)
-			*record = *gone;
+			*record = *exited;
 		if (bloodtest_yield())
 			return -EINTR;
 	}
-	atomic_long_add(atomic_long_read(&state->gone.dropped), &state->records->dropped);
-	bloodtest_pages_free(&state->gone);
+	atomic_long_add(atomic_long_read(&state->exited.dropped), &state->records->dropped);
+	bloodtest_pages_free(&state->exited);
 	return 0;
 }
 
@@ -248,21 +248,23 @@ static int process_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (IS_ERR(state->records))
 		return PTR_ERR(state->records);
 
-	return bloodtest_init_scratch(checkup, &state->gone, process_layout.size, 14) ?:
-	       bloodtest_pages_reserve(&state->gone, GONE_RESERVE, BLOODTEST_GFP);
+	return bloodtest_init_scratch(checkup, &state->exited, process_layout.size,
+				      BLOODTEST_SHARE_PROCESS_EXITS) ?:
+	       bloodtest_pages_reserve(&state->exited, EXIT_RESERVE, BLOODTEST_GFP);
 }
 
 static void process_release(void *data)
 {
 	struct process_state *state = data;
 
-	bloodtest_pages_free(&state->gone);
+	bloodtest_pages_free(&state->exited);
 }
 
 const struct bloodtest_collector bloodtest_process_collector = {
+	.needs		= BLOODTEST_NEEDS_CGROUP,
 	.size		= sizeof(struct process_state),
 	.prepare	= process_prepare,
 	.hook		= process_hook,
-	.settle		= process_settle,
+	.finalize		= process_finalize,
 	.release	= process_release,
 };

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the argument of BLOODTEST_IOC_START to a checkup, believing none of it. */
+/* From the argument of BLOODTEST_IOC_START to a checkup, checking every field. */
 #include <linux/kallsyms.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
 #include "cgroup.h"
-#include "event.h"
+#include "profile/event.h"
 #include "request.h"
-#include "thread.h"
 
 #define MIN_MEMORY	SZ_1M
-#define PROFILE_FLAGS	(BLOODTEST_START_FREQ | BLOODTEST_START_OVERWRITE | BLOODTEST_START_CGROUP)
+#define PROFILE_FLAGS	(BLOODTEST_START_FREQ | BLOODTEST_START_OVERWRITE | \
+			 BLOODTEST_START_CGROUP | BLOODTEST_START_FIT)
 #define START_FLAGS	(PROFILE_FLAGS | BLOODTEST_START_NOHZ_FULL | BLOODTEST_START_STUCK)
 #define EVENT_FLAGS	(BLOODTEST_EVENT_EXCLUDE_USER | BLOODTEST_EVENT_EXCLUDE_KERNEL)
-#define NAMING		(BLOODTEST_COLLECT(symbols) | BLOODTEST_COLLECT(strings))
 
 static_assert(sizeof(struct bloodtest_start) == BLOODTEST_START_SIZE_VER0);
 static_assert(sizeof(struct bloodtest_event) == BLOODTEST_EVENT_SIZE_VER0);
@@ -54,6 +53,8 @@ static int copy_start(struct bloodtest_start *start, const struct bloodtest_star
 		return -EINVAL;
 	if (!start->sample_event &&
 	    (start->flags & PROFILE_FLAGS || start->sample_period || start->sample_ns))
+		return -EINVAL;
+	if (start->flags & BLOODTEST_START_FIT && !(start->flags & BLOODTEST_START_FREQ))
 		return -EINVAL;
 	return 0;
 }
@@ -100,7 +101,7 @@ static int copy_event(struct events *events, unsigned int index,
 		.config		 = { event.config, event.config1, event.config2 },
 		.exclude_user	 = event.flags & BLOODTEST_EVENT_EXCLUDE_USER,
 		.exclude_kernel	 = event.flags & BLOODTEST_EVENT_EXCLUDE_KERNEL,
-		.spare_nohz_full = !(start->flags & BLOODTEST_START_NOHZ_FULL),
+		.skip_nohz_full = !(start->flags & BLOODTEST_START_NOHZ_FULL),
 		.cpus		 = mask,
 	};
 	return copy_cpus(mask, &event);
@@ -137,8 +138,9 @@ static int add_events(struct bloodtest_config *config, struct events *events,
 	events->configs[nr].freq = start->flags & BLOODTEST_START_FREQ;
 	config->sample = &events->configs[nr];
 	config->sample_ns = start->sample_ns;
+	config->fit = start->flags & BLOODTEST_START_FIT;
 	config->overwrite = start->flags & BLOODTEST_START_OVERWRITE;
-	config->collect |= BLOODTEST_COLLECT(profile) | BLOODTEST_COLLECT(maps) | NAMING;
+	config->collect |= BLOODTEST_COLLECT(profile) | BLOODTEST_COLLECT(maps);
 	return 0;
 }
 
@@ -153,7 +155,7 @@ struct bloodtest_checkup *bloodtest_create_from_user(struct file *file,
 						     const struct bloodtest_start __user *arg)
 {
 	struct bloodtest_config config = {
-		.collect = BLOODTEST_COLLECT(cpu) | BLOODTEST_COLLECT_ACCOUNTS,
+		.collect = BLOODTEST_COLLECT(cpu) | BLOODTEST_COLLECT(thread),
 	};
 	struct bloodtest_checkup *checkup;
 	struct bloodtest_start start;
@@ -171,7 +173,7 @@ struct bloodtest_checkup *bloodtest_create_from_user(struct file *file,
 		/* As for /proc/PID/stack. */
 		if (!capable(CAP_SYS_ADMIN))
 			return ERR_PTR(-EPERM);
-		config.collect |= BLOODTEST_COLLECT(stuck) | NAMING;
+		config.collect |= BLOODTEST_COLLECT(stuck);
 	}
 	if (start.flags & BLOODTEST_START_CGROUP) {
 		config.cgroup = bloodtest_cgroup_from_fd(start.cgroup_fd);

@@ -69,7 +69,7 @@ static int put_stream(struct bloodtest_pages *result, size_t offset, size_t fiel
 	return bloodtest_pages_share(result, pages);
 }
 
-/* Neighbours with one layout, as the CPUs of a stream are, share a table of fields. */
+/* Adjacent streams with one layout, such as per-CPU ones, share a table of fields. */
 static bool has_new_layout(struct bloodtest_checkup *checkup, struct bloodtest_stream *stream)
 {
 	return list_is_first(&stream->node, &checkup->streams) ||
@@ -96,7 +96,7 @@ static int put_all(struct bloodtest_pages *result, struct bloodtest_checkup *che
 		.start_ns	= checkup->start_ns,
 		.end_ns		= checkup->end_ns,
 		.realtime_ns	= checkup->realtime_ns,
-		.memory_limit	= checkup->memory_limit,
+		.memory_limit	= checkup->budget.limit,
 		.tick_ns	= TICK_NSEC,
 	};
 	size_t next_stream = sizeof(header), fields = 0;

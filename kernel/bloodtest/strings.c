@@ -22,7 +22,7 @@ struct strings_state {
 
 static struct strings_state *strings_of(struct bloodtest_checkup *checkup)
 {
-	return checkup->state[BLOODTEST_ID_strings];
+	return bloodtest_state(checkup, strings);
 }
 
 /**
@@ -68,14 +68,14 @@ void bloodtest_reserve_strings(struct bloodtest_checkup *checkup)
 static int strings_prepare(struct bloodtest_checkup *checkup, void *data,
 			   const struct bloodtest_config *config)
 {
+	u64 max = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_STRINGS, 1);
 	struct strings_state *state = data;
 
 	state->path = kmalloc(PATH_MAX, BLOODTEST_GFP);
 	if (!state->path)
 		return -ENOMEM;
 
-	state->bytes = bloodtest_add_stream(checkup, &string_layout, -1,
-					    bloodtest_share(checkup, 16, 1), 1);
+	state->bytes = bloodtest_add_stream(checkup, &string_layout, -1, max, 1);
 	if (IS_ERR(state->bytes))
 		return PTR_ERR(state->bytes);
 

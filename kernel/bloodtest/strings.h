@@ -4,7 +4,7 @@
 
 #include "checkup.h"
 
-/* Until the checkup is sealed, these two need its lock. */
+/* While the hooks are on, these two need its lock. */
 u32 bloodtest_add_string(struct bloodtest_checkup *checkup, const char *string, gfp_t gfp);
 char *bloodtest_path_buffer(struct bloodtest_checkup *checkup);
 

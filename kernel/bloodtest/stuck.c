@@ -73,8 +73,8 @@ static void add_stuck(struct bloodtest_checkup *checkup, struct stuck_state *sta
 	record->tid = thread->tid;
 	record->pid = thread->pid;
 	record->process_start_ns = thread->process_start_ns;
-	record->ran = thread->figures[BLOODTEST_CPU_NS] ||
-		      thread->figures[BLOODTEST_VOLUNTARY_SWITCHES] ||
+	record->ran = thread->counters[BLOODTEST_CPU_NS] ||
+		      thread->counters[BLOODTEST_VOLUNTARY_SWITCHES] ||
 		      thread->flags & BLOODTEST_TASK_NO_BASELINE;
 	memcpy(record->comm, thread->comm, sizeof(record->comm));
 	record->nr_kernel = nr;
@@ -82,7 +82,7 @@ static void add_stuck(struct bloodtest_checkup *checkup, struct stuck_state *sta
 		record->frames[i] = bloodtest_symbol(checkup, frames[i] - 1, now, version);
 }
 
-static int stuck_settle(struct bloodtest_checkup *checkup, void *data)
+static int stuck_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	const struct bloodtest_thread_record *thread;
 
@@ -106,7 +106,8 @@ static int stuck_prepare(struct bloodtest_checkup *checkup, void *data,
 }
 
 const struct bloodtest_collector bloodtest_stuck_collector = {
+	.needs		= BLOODTEST_COLLECT(thread) | BLOODTEST_COLLECT(symbols),
 	.size		= sizeof(struct stuck_state),
 	.prepare	= stuck_prepare,
-	.settle		= stuck_settle,
+	.finalize		= stuck_finalize,
 };

@@ -50,7 +50,7 @@ struct lookup {
 	u32 unnamed;
 };
 
-/* Used only while the checkup is settled, by the task that does that. */
+/* Used only while the checkup is finalized, by the task that does that. */
 struct symbols_state {
 	struct bloodtest_pages *records;
 	struct bloodtest_pages lookups;
@@ -100,7 +100,7 @@ static void look_up(struct bloodtest_checkup *checkup, struct symbols_state *sta
 
 /**
  * bloodtest_symbol - name a kernel frame
- * @checkup: that is being settled
+ * @checkup: that is being finalized
  * @address: in the code; for a return address, pass the byte before it
  * @seen_ns: when it was seen
  * @modules_version: modules_update_version() at that time
@@ -110,7 +110,7 @@ static void look_up(struct bloodtest_checkup *checkup, struct symbols_state *sta
 u32 bloodtest_symbol(struct bloodtest_checkup *checkup, unsigned long address, u64 seen_ns,
 		     unsigned long modules_version)
 {
-	struct symbols_state *state = checkup->state[BLOODTEST_ID_symbols];
+	struct symbols_state *state = bloodtest_state(checkup, symbols);
 	struct lookup *lookup;
 
 	hash_for_each_possible(state->table, lookup, node, address)
@@ -150,7 +150,8 @@ static int symbols_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (IS_ERR(state->records))
 		return PTR_ERR(state->records);
 
-	return bloodtest_init_scratch(checkup, &state->lookups, sizeof(struct lookup), 32);
+	return bloodtest_init_scratch(checkup, &state->lookups, sizeof(struct lookup),
+				      BLOODTEST_SHARE_SYMBOLS);
 }
 
 static void symbols_release(void *data)
@@ -161,6 +162,7 @@ static void symbols_release(void *data)
 }
 
 const struct bloodtest_collector bloodtest_symbols_collector = {
+	.needs		= BLOODTEST_COLLECT(strings),
 	.size		= sizeof(struct symbols_state),
 	.prepare	= symbols_prepare,
 	.release	= symbols_release,

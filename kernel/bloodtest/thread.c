@@ -3,14 +3,14 @@
  * What every thread did in the window.
  *
  * The scheduler already charges each nanosecond on a CPU to some thread. All
- * that user space lacks is a last look at the threads that are gone before it
- * comes round. So read every thread's own totals at the start, again at the end,
- * and once more as it exits; books.c turns those into figures for the window.
+ * that user space lacks is a last reading of the threads that exit before it
+ * polls again. So read every thread's own totals at the start, again at the end,
+ * and once more as it exits; delta.c turns those into counters for the window.
  *
  * Only a thread's own counters are read, never a process's: those take in dead
  * threads and reaped children at moments that have nothing to do with when the
  * work was done. So each nanosecond is counted once, and the sum over all threads
- * can be held against the time that the CPUs were busy. What is missing from it
+ * can be compared with the time that the CPUs were busy. What is missing from it
  * is the idle task's own work, and the few microseconds of each exit that come
  * after the hook.
  */
@@ -19,7 +19,7 @@
 #include <linux/sched/cputime.h>
 #include <linux/timekeeping.h>
 
-#include "books.h"
+#include "delta.h"
 #include "cgroup.h"
 #include "process.h"
 #include "strings.h"
@@ -48,7 +48,7 @@ static const struct bloodtest_layout walks_layout =
 
 struct thread_state {
 	struct bloodtest_checkup *checkup;
-	struct bloodtest_books books;
+	struct bloodtest_deltas deltas;
 	struct walks_record *walks;
 	/* The last walk moves through the baselines in step with the tids. */
 	struct bloodtest_cursor cursor;
@@ -70,22 +70,22 @@ static int read_wait(struct task_struct *task, void *wait)
 	return 0;
 }
 
-static noinline void read_live_times(struct task_struct *task, u64 *figures)
+static noinline void read_live_times(struct task_struct *task, u64 *counters)
 {
 	/* Not sum_exec_runtime, which is up to a tick behind for one that runs. */
-	figures[BLOODTEST_CPU_NS] = task_sched_runtime(task);
-	task_cputime(task, &figures[BLOODTEST_USER_NS], &figures[BLOODTEST_SYSTEM_NS]);
+	counters[BLOODTEST_CPU_NS] = task_sched_runtime(task);
+	task_cputime(task, &counters[BLOODTEST_USER_NS], &counters[BLOODTEST_SYSTEM_NS]);
 	if (task == current)
-		figures[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
+		counters[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
 	else
-		task_call_func(task, read_wait, &figures[BLOODTEST_WAIT_NS]);
+		task_call_func(task, read_wait, &counters[BLOODTEST_WAIT_NS]);
 }
 
 /* Into zeroed memory. The thread may be running, and adding to its counters. */
 static __always_inline void read_thread(struct bloodtest_reading *reading,
 					struct task_struct *task, u32 tid)
 {
-	u64 *figures = reading->figures;
+	u64 *counters = reading->counters;
 
 	reading->task = task;
 	reading->start_ns = READ_ONCE(task->start_time);
@@ -94,59 +94,59 @@ static __always_inline void read_thread(struct bloodtest_reading *reading,
 
 	/* A sleeper's times are up to date, but on 32 bits it could wake and tear them. */
 	if (READ_ONCE(task->on_rq) || !IS_ENABLED(CONFIG_64BIT)) {
-		read_live_times(task, figures);
+		read_live_times(task, counters);
 	} else {
-		figures[BLOODTEST_CPU_NS] = READ_ONCE(task->se.sum_exec_runtime);
-		figures[BLOODTEST_USER_NS] = READ_ONCE(task->utime);
-		figures[BLOODTEST_SYSTEM_NS] = READ_ONCE(task->stime);
-		figures[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
+		counters[BLOODTEST_CPU_NS] = READ_ONCE(task->se.sum_exec_runtime);
+		counters[BLOODTEST_USER_NS] = READ_ONCE(task->utime);
+		counters[BLOODTEST_SYSTEM_NS] = READ_ONCE(task->stime);
+		counters[BLOODTEST_WAIT_NS] = READ_ONCE(task->sched_info.run_delay);
 	}
-	figures[BLOODTEST_VOLUNTARY_SWITCHES] = READ_ONCE(task->nvcsw);
-	figures[BLOODTEST_INVOLUNTARY_SWITCHES] = READ_ONCE(task->nivcsw);
-	figures[BLOODTEST_MINOR_FAULTS] = READ_ONCE(task->min_flt);
-	figures[BLOODTEST_MAJOR_FAULTS] = READ_ONCE(task->maj_flt);
-	bloodtest_read_io(figures, task);
+	counters[BLOODTEST_VOLUNTARY_SWITCHES] = READ_ONCE(task->nvcsw);
+	counters[BLOODTEST_INVOLUNTARY_SWITCHES] = READ_ONCE(task->nivcsw);
+	counters[BLOODTEST_MINOR_FAULTS] = READ_ONCE(task->min_flt);
+	counters[BLOODTEST_MAJOR_FAULTS] = READ_ONCE(task->maj_flt);
+	bloodtest_read_io(counters, task);
 }
 
 /* Into zeroed memory, under RCU. */
-static void sight(struct bloodtest_checkup *checkup, struct bloodtest_sighting *sighting,
-		  struct task_struct *task, u32 tid, enum bloodtest_occasion occasion)
+static void take_snapshot(struct bloodtest_checkup *checkup, struct bloodtest_snapshot *snapshot,
+			  struct task_struct *task, u32 tid, enum bloodtest_reason reason)
 {
-	read_thread(&sighting->reading, task, tid);
-	sighting->occasion = occasion;
-	sighting->pid = task->tgid;
-	sighting->process_start_ns = bloodtest_process_start(task);
-	sighting->cgroup_id = bloodtest_note_cgroup(checkup, task);
-	sighting->cpu = task_cpu(task);
+	read_thread(&snapshot->reading, task, tid);
+	snapshot->reason = reason;
+	snapshot->pid = task->tgid;
+	snapshot->process_start_ns = bloodtest_process_start(task);
+	snapshot->cgroup_id = bloodtest_record_cgroup(checkup, task);
+	snapshot->cpu = task_cpu(task);
 	/* A state can change at any moment, as in /proc. */
-	sighting->state = data_race(task_state_to_char(task));
-	bloodtest_copy_comm(sighting->comm, task);
+	snapshot->state = data_race(task_state_to_char(task));
+	bloodtest_copy_comm(snapshot->comm, task);
 
 	if (READ_ONCE(task->flags) & PF_KTHREAD)
-		sighting->flags |= BLOODTEST_TASK_KERNEL;
-	if (!(READ_ONCE(task->flags) & PF_FORKNOEXEC) || occasion == BLOODTEST_AT_EXEC)
-		sighting->flags |= BLOODTEST_TASK_EXECED;
+		snapshot->flags |= BLOODTEST_TASK_KERNEL;
+	if (!(READ_ONCE(task->flags) & PF_FORKNOEXEC) || reason == BLOODTEST_AT_EXEC)
+		snapshot->flags |= BLOODTEST_TASK_EXECED;
 	if (READ_ONCE(task->exit_state) == EXIT_ZOMBIE)
-		sighting->flags |= BLOODTEST_TASK_ZOMBIE;
-	if (occasion != BLOODTEST_AT_END)
-		sighting->state = 'X';
-	if (occasion == BLOODTEST_AT_EXIT) {
-		sighting->flags |= BLOODTEST_TASK_EXITED;
-		sighting->exit_code = task->exit_code;
+		snapshot->flags |= BLOODTEST_TASK_ZOMBIE;
+	if (reason != BLOODTEST_AT_END)
+		snapshot->state = 'X';
+	if (reason == BLOODTEST_AT_EXIT) {
+		snapshot->flags |= BLOODTEST_TASK_EXITED;
+		snapshot->exit_code = task->exit_code;
 	}
 }
 
 /* Under RCU. */
-static noinline void log_sighting(struct thread_state *state, struct task_struct *task, u32 tid,
-				  enum bloodtest_occasion occasion)
+static noinline void log_snapshot(struct thread_state *state, struct task_struct *task, u32 tid,
+				  enum bloodtest_reason reason)
 {
-	struct bloodtest_sighting seen = {}, *entry;
+	struct bloodtest_snapshot seen = {}, *entry;
 
-	sight(state->checkup, &seen, task, tid, occasion);
+	take_snapshot(state->checkup, &seen, task, tid, reason);
 
 	spin_lock(&state->checkup->lock);
-	if (!state->checkup->sealed) {
-		entry = bloodtest_pages_add(&state->books.log, BLOODTEST_GFP_NOWAIT);
+	if (!state->checkup->hooks_off) {
+		entry = bloodtest_pages_add(&state->deltas.log, BLOODTEST_GFP_NOWAIT);
 		if (entry)
 			*entry = seen;
 	}
@@ -158,16 +158,16 @@ static void thread_hook(struct bloodtest_checkup *checkup, void *data, enum bloo
 	guard(rcu)();
 
 	if (hook == BLOODTEST_HOOK_THREAD_EXIT || hook == BLOODTEST_HOOK_PROCESS_EXIT)
-		log_sighting(data, current, current->pid, BLOODTEST_AT_EXIT);
+		log_snapshot(data, current, current->pid, BLOODTEST_AT_EXIT);
 	else if (hook == BLOODTEST_HOOK_EXEC && !thread_group_leader(current))
-		log_sighting(data, current, current->pid, BLOODTEST_AT_EXEC);
+		log_snapshot(data, current, current->pid, BLOODTEST_AT_EXEC);
 }
 
 static void reserve_at_start(void *data)
 {
 	struct thread_state *state = data;
 
-	bloodtest_pages_reserve(&state->books.baselines, BATCH, BLOODTEST_GFP);
+	bloodtest_pages_reserve(&state->deltas.baselines, BATCH, BLOODTEST_GFP);
 }
 
 static __always_inline void visit_at_start(struct task_struct *task, u32 tid, void *data)
@@ -175,16 +175,16 @@ static __always_inline void visit_at_start(struct task_struct *task, u32 tid, vo
 	struct thread_state *state = data;
 	struct bloodtest_reading *baseline;
 
-	if (READ_ONCE(task->start_time) >= state->books.start_ns)
+	if (READ_ONCE(task->start_time) >= state->deltas.start_ns)
 		return;
 
-	baseline = bloodtest_pages_append(&state->books.baselines);
+	baseline = bloodtest_pages_append(&state->deltas.baselines);
 	if (baseline)
 		read_thread(baseline, task, tid);
 
 	/* It can have passed the hook long ago, and be waiting for its siblings to die. */
 	if (unlikely(READ_ONCE(task->signal->group_exec_task) == task) && tid != task->tgid)
-		log_sighting(state, task, tid, BLOODTEST_IN_EXEC);
+		log_snapshot(state, task, tid, BLOODTEST_IN_EXEC);
 }
 
 static int thread_start(struct bloodtest_checkup *checkup, void *data)
@@ -193,7 +193,7 @@ static int thread_start(struct bloodtest_checkup *checkup, void *data)
 	u64 began = ktime_get_ns();
 	int err;
 
-	state->books.start_ns = checkup->start_ns;
+	state->deltas.start_ns = checkup->start_ns;
 	err = bloodtest_walk(BATCH, reserve_at_start, visit_at_start, state);
 	state->walks->start_walk_ns = ktime_get_ns() - began;
 	return err;
@@ -203,12 +203,12 @@ static void reserve_at_end(void *data)
 {
 	struct thread_state *state = data;
 
-	bloodtest_pages_reserve(&state->books.ends, BATCH, BLOODTEST_GFP);
+	bloodtest_pages_reserve(&state->deltas.ends, BATCH, BLOODTEST_GFP);
 	bloodtest_reserve_processes(state->checkup, BATCH);
 	bloodtest_reserve_cgroups(state->checkup, BATCH);
 }
 
-/* True of most threads on any machine, and then there is nothing to write down. */
+/* True of most threads on any machine, and then there is nothing to record. */
 static __always_inline bool slept_through(struct thread_state *state, struct task_struct *task,
 					  u32 tid)
 {
@@ -221,8 +221,8 @@ static __always_inline bool slept_through(struct thread_state *state, struct tas
 	/* Runtime alone will not do: after a long interrupt its clock stands still for a while. */
 	return baseline && baseline->task == task &&
 	       baseline->start_ns == READ_ONCE(task->start_time) &&
-	       baseline->figures[BLOODTEST_VOLUNTARY_SWITCHES] == READ_ONCE(task->nvcsw) &&
-	       baseline->figures[BLOODTEST_CPU_NS] == READ_ONCE(task->se.sum_exec_runtime) &&
+	       baseline->counters[BLOODTEST_VOLUNTARY_SWITCHES] == READ_ONCE(task->nvcsw) &&
+	       baseline->counters[BLOODTEST_CPU_NS] == READ_ONCE(task->se.sum_exec_runtime) &&
 	       !READ_ONCE(task->on_rq) &&
 	       (READ_ONCE(task->__state) & TASK_IDLE) != TASK_UNINTERRUPTIBLE;
 }
@@ -238,10 +238,10 @@ static __always_inline void visit_at_end(struct task_struct *task, u32 tid, void
 	 * left with another's tid by an exec, and would not be recognised.
 	 */
 	if (active && (tid == task->tgid || !READ_ONCE(task->exit_state))) {
-		struct bloodtest_sighting *end = bloodtest_pages_append(&state->books.ends);
+		struct bloodtest_snapshot *end = bloodtest_pages_append(&state->deltas.ends);
 
 		if (end)
-			sight(state->checkup, end, task, tid, BLOODTEST_AT_END);
+			take_snapshot(state->checkup, end, task, tid, BLOODTEST_AT_END);
 	}
 	if (tid == task->tgid)
 		bloodtest_visit_process(state->checkup, task, tid, active);
@@ -253,7 +253,7 @@ static int thread_stop(struct bloodtest_checkup *checkup, void *data)
 	u64 began = ktime_get_ns();
 	int err;
 
-	state->cursor = BLOODTEST_CURSOR(&state->books.baselines);
+	state->cursor = BLOODTEST_CURSOR(&state->deltas.baselines);
 	state->baseline = bloodtest_cursor_next(&state->cursor);
 	err = bloodtest_walk(BATCH, reserve_at_end, visit_at_end, state);
 	state->walks->end_walk_ns = ktime_get_ns() - began;
@@ -300,19 +300,19 @@ static void name_kernel_thread(struct bloodtest_checkup *checkup,
 	record->name = bloodtest_add_string(checkup, name, BLOODTEST_GFP);
 }
 
-static int thread_settle(struct bloodtest_checkup *checkup, void *data)
+static int thread_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	struct bloodtest_thread_record *record;
 	struct thread_state *state = data;
 	int err;
 
-	err = bloodtest_books_settle(&state->books);
+	err = bloodtest_deltas_compute(&state->deltas);
 	if (err)
 		return err;
 
-	bloodtest_books_free(&state->books);
-	state->walks->no_baseline = state->books.no_baseline;
-	bloodtest_for_each_record(record, state->books.records) {
+	bloodtest_deltas_free(&state->deltas);
+	state->walks->no_baseline = state->deltas.no_baseline;
+	bloodtest_for_each_record(record, state->deltas.records) {
 		if (record->flags & BLOODTEST_TASK_KERNEL)
 			name_kernel_thread(checkup, record);
 		cond_resched();
@@ -337,22 +337,23 @@ static int thread_prepare(struct bloodtest_checkup *checkup, void *data,
 
 	state->checkup = checkup;
 	state->walks = bloodtest_pages_append(walks);
-	return state->walks ? bloodtest_books_open(&state->books, checkup) : -ENOMEM;
+	return state->walks ? bloodtest_deltas_init(&state->deltas, checkup) : -ENOMEM;
 }
 
 static void thread_release(void *data)
 {
 	struct thread_state *state = data;
 
-	bloodtest_books_free(&state->books);
+	bloodtest_deltas_free(&state->deltas);
 }
 
 const struct bloodtest_collector bloodtest_thread_collector = {
+	.needs		= BLOODTEST_COLLECT(process) | BLOODTEST_COLLECT(strings) | BLOODTEST_NEEDS_CGROUP,
 	.size		= sizeof(struct thread_state),
 	.prepare	= thread_prepare,
 	.start		= thread_start,
 	.hook		= thread_hook,
 	.stop		= thread_stop,
-	.settle		= thread_settle,
+	.finalize		= thread_finalize,
 	.release	= thread_release,
 };

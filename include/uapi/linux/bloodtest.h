@@ -58,7 +58,8 @@ struct bloodtest_event {
  * @memory_limit:	bytes that the checkup's buffers may take, or 0 for the most
  * @sample_event:	address of the struct bloodtest_event to take a profile
  *			with, or 0 for no profile
- * @sample_period:	events between samples
+ * @sample_period:	events between samples; with BLOODTEST_START_FREQ, samples a
+ *			second, and with BLOODTEST_START_FIT the most of those
  * @sample_ns:		when sampling ends, should the window last longer; 0
  *			means BLOODTEST_MAX_SAMPLE_NS
  * @counters:		address of an array of struct bloodtest_event to count

@@ -119,6 +119,8 @@ TEST_F(bloodtest, senseless_request_is_not_accepted)
 		{ EINVAL, "overwrite alone", { .flags = BLOODTEST_START_OVERWRITE } },
 		{ EINVAL, "cgroup alone",
 		  { .flags = cgroup, .cgroup_fd = open_file(SANDBOX, O_RDONLY) } },
+		{ EINVAL, "fit with a fixed period",
+		  { .sample_event = clock, .sample_period = MS, .flags = BLOODTEST_START_FIT } },
 		{ EINVAL, "no period", { .sample_event = clock } },
 		{ EINVAL, "no frequency", { .sample_event = clock, .flags = freq } },
 		{ EINVAL, "negative period",

@@ -201,6 +201,42 @@ TEST_F(bloodtest, full_cgroup_gets_nobody_killed)
 			     stream_of(result, "threads")->lost, 10001 + count_processes());
 }
 
+static struct bloodtest_start fitted(int hz, long long sample_ns, long long bytes)
+{
+	struct bloodtest_start request = profiling(hz);
+
+	request.flags |= BLOODTEST_START_FIT;
+	request.sample_ns = sample_ns;
+	request.memory_limit = bytes;
+	return request;
+}
+
+static long long rate_of(struct bloodtest_header *result)
+{
+	return get(first_record(result, "sampling"), "frequency_hz");
+}
+
+TEST_F(bloodtest, fitted_rate_loses_no_sample)
+{
+	int cpus = sysconf(_SC_NPROCESSORS_ONLN), fd;
+	struct bloodtest_header *result;
+	long long bytes;
+
+	EXPECT_EQ(100, rate_of(finish(start_with(fitted(100, SECOND, 0)))));
+	EXPECT_EQ(1, rate_of(finish(start_with(fitted(100, 0, MIB)))));
+
+	for (int cpu = 0; cpu < cpus; cpu++)
+		spawn_spinner("busy", cpu);
+	fd = start_with(fitted(1000, SECOND, 2 * MIB));
+	sleep_for(SECOND);
+	result = finish(fd);
+	for (int cpu = 0; cpu < cpus; cpu++)
+		EXPECT_EQ(0, find_stream(result, "samples", cpu)->lost);
+	/* The manual gives samples a quarter. */
+	bytes = rate_of(result) * cpus * find_stream(result, "samples", 0)->record_size;
+	EXPECT_WITHIN(result->memory_limit / 5, bytes, result->memory_limit / 4);
+}
+
 enum point { OPENED, REFUSED, STARTED, FINISHED, MAPPED, NR_POINTS };
 
 static void close_at(enum point point)

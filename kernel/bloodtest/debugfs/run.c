@@ -5,7 +5,7 @@
 #include <linux/sched/signal.h>
 #include <linux/seq_buf.h>
 
-#include "cpu.h"
+#include "../cpu.h"
 #include "debugfs.h"
 
 DEFINE_MUTEX(bloodtest_settings_lock);	/* see struct bloodtest_recorder */
@@ -15,7 +15,7 @@ static DEFINE_MUTEX(run_lock);
 
 static struct bloodtest_recorder * const recorders[] = {
 	&bloodtest_task_recorder,
-	PTR_IF(IS_ENABLED(CONFIG_PERF_EVENTS), &bloodtest_perf_recorder),
+	PTR_IF(IS_ENABLED(CONFIG_BLOODTEST_PROFILE), &bloodtest_perf_recorder),
 	NULL	/* one that is not built also ends the list, so put it last */
 };
 
@@ -24,14 +24,14 @@ static struct bloodtest_recorder * const recorders[] = {
 /* Leaves a bit in @used for each recorder that takes part. */
 static struct bloodtest_checkup *create_checkup(unsigned long *used)
 {
-	struct bloodtest_config config = { .collect = BLOODTEST_COLLECT(cpu), .spare_slot = true };
+	struct bloodtest_config config = { .collect = BLOODTEST_COLLECT(cpu) };
 	struct bloodtest_recorder *recorder;
 	unsigned int i;
 
 	guard(mutex)(&bloodtest_settings_lock);
 	for_each_recorder(recorder, i) {
 		if (recorder->on) {
-			recorder->configure(&config, recorder->rec_max);
+			recorder->configure(&config, &recorder->rec_max);
 			*used |= BIT(i);
 		}
 	}
@@ -95,8 +95,8 @@ static int run(struct file *file)
 	if (IS_ERR(checkup))
 		return PTR_ERR(checkup);
 
-	err = bloodtest_start(checkup) ?: sleep_until(checkup->start_ns + NSEC_PER_SEC) ?:
-	      bloodtest_finish(checkup);
+	err = bloodtest_start(checkup, BLOODTEST_DEBUGFS_SLOT) ?:
+	      sleep_until(checkup->start_ns + NSEC_PER_SEC) ?: bloodtest_finish(checkup);
 	if (err)
 		goto close;
 

@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/seq_file.h>
 
-#include "format.h"
+#include "debugfs.h"
 
 /**
  * bloodtest_show_layout - describe a record as the bin_format files do

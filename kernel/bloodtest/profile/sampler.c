@@ -52,34 +52,32 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data,
  * bloodtest_sampler_open - create the events and their streams
  * @checkup: that is being prepared
  * @sampler: to be closed later, even if this fails
- * @config: has the event
+ * @config: the event
  *
  * A CPU on which the event does not open keeps the error and has no stream.
  *
  * Return: 0 if it opened on any CPU, or else why not.
  */
 int bloodtest_sampler_open(struct bloodtest_checkup *checkup, struct bloodtest_sampler *sampler,
-			   const struct bloodtest_config *config)
+			   const struct bloodtest_event_config *config)
 {
 	int err, nr;
 
-	err = bloodtest_event_check(config->sample) ?: security_locked_down(LOCKDOWN_PERF);
+	err = bloodtest_event_check(config) ?: security_locked_down(LOCKDOWN_PERF);
 	if (err)
 		return err;
 
-	sampler->deadline_ns = config->sample_ns ?: BLOODTEST_MAX_SAMPLE_NS;
 	sampler->cpus = kvcalloc(nr_cpu_ids, sizeof(*sampler->cpus), BLOODTEST_GFP);
 	if (!sampler->cpus)
 		return -ENOMEM;
 
 	err = -ENODEV;
-	for_each_cpu(nr, config->sample->cpus) {
+	for_each_cpu(nr, config->cpus) {
 		struct bloodtest_sampler_cpu *cpu = &sampler->cpus[nr];
 
 		cpu->sampler = sampler;
 		init_irq_work(&cpu->refill, refill);
-		cpu->event = bloodtest_event_open(config->sample, nr, sampler->max_stack,
-						  overflow, cpu);
+		cpu->event = bloodtest_event_open(config, nr, sampler->max_stack, overflow, cpu);
 		if (IS_ERR(cpu->event)) {
 			/* Any other error says more than that a CPU was passed over. */
 			if (err == -ENODEV || err == -ECANCELED)
@@ -91,7 +89,7 @@ int bloodtest_sampler_open(struct bloodtest_checkup *checkup, struct bloodtest_s
 						    sampler->max_records, sampler->reserve);
 		if (IS_ERR(cpu->samples))
 			return PTR_ERR(cpu->samples);
-		cpu->samples->overwrite = config->overwrite;
+		cpu->samples->overwrite = sampler->overwrite;
 		err = 0;
 	}
 	/* To a front end, EBUSY means too many checkups. */
@@ -109,7 +107,7 @@ int bloodtest_sampler_start(struct bloodtest_checkup *checkup, void *state)
 {
 	struct bloodtest_sampler *sampler = state;
 
-	sampler->deadline_ns += checkup->start_ns;
+	sampler->deadline_ns = checkup->start_ns + (sampler->sample_ns ?: BLOODTEST_MAX_SAMPLE_NS);
 	call_on_events(sampler, perf_event_enable);
 	return 0;
 }

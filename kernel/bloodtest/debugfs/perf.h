@@ -4,7 +4,7 @@
 
 #include <linux/sched.h>
 
-#include "checkup.h"
+#include "../checkup.h"
 
 struct bloodtest_perf_record {
 	aligned_u64 pc;
@@ -14,8 +14,5 @@ struct bloodtest_perf_record {
 };
 
 extern const struct bloodtest_layout bloodtest_perf_layout;
-
-void bloodtest_show_sample(struct seq_file *m, struct bloodtest_checkup *checkup,
-			   const struct bloodtest_perf_record *record);
 
 #endif /* _BLOODTEST_PERF_H */

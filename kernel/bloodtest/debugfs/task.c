@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each process's totals since it began, as /proc would give them: at the start
- * of the window, at its end, and when the process exits in between.
+ * The directory task/: each process's totals since it began, as /proc would give
+ * them, at the start of the window, at its end, and when it exits in between.
  */
 #include <linux/sched/cputime.h>
 #include <linux/seq_file.h>
 #include <linux/task_io_accounting_ops.h>
 
+#include "../walk.h"
+#include "debugfs.h"
 #include "task.h"
-#include "walk.h"
 
 static const struct bloodtest_field task_fields[] = {
 	BLOODTEST_FIELD(struct bloodtest_task_record, u8, status),
@@ -31,8 +32,10 @@ struct task_state {
 	u8 walk_status;
 };
 
-void bloodtest_show_task(struct seq_file *m, const struct bloodtest_task_record *record)
+static void show(struct seq_file *m, struct bloodtest_checkup *checkup, const void *data)
 {
+	const struct bloodtest_task_record *record = data;
+
 	seq_puts(m, "comm:");
 	bloodtest_show_name(m, record->comm, sizeof(record->comm));
 	seq_printf(m, " pid:%d\nstatus:PROCESS_%s\nutime:%llu stime:%llu\n", record->pid,
@@ -88,7 +91,7 @@ static void record_process(struct task_state *state, struct task_struct *task, u
 	sum_io(task, &io);
 
 	spin_lock(&state->checkup->lock);
-	record = state->checkup->sealed ? NULL : bloodtest_pages_append(state->records);
+	record = state->checkup->hooks_off ? NULL : bloodtest_pages_append(state->records);
 	if (record) {
 		record->status = status;
 		record->pid = task->tgid;
@@ -118,11 +121,12 @@ static int walk_processes(struct task_state *state, u8 status)
 static int task_prepare(struct bloodtest_checkup *checkup, void *data,
 			const struct bloodtest_config *config)
 {
+	const u32 *rec_max = config->settings[BLOODTEST_ID_task];
 	struct task_state *state = data;
 
 	state->checkup = checkup;
-	state->records = bloodtest_add_stream(checkup, &bloodtest_task_layout, -1,
-					      config->task_records, config->task_records);
+	state->records = bloodtest_add_stream(checkup, &bloodtest_task_layout, -1, *rec_max,
+					      *rec_max);
 	return PTR_ERR_OR_ZERO(state->records);
 }
 
@@ -151,4 +155,18 @@ const struct bloodtest_collector bloodtest_task_collector = {
 	.start		= task_start,
 	.hook		= task_hook,
 	.stop		= task_stop,
+};
+
+static void configure(struct bloodtest_config *config, const u32 *rec_max)
+{
+	config->collect |= BLOODTEST_COLLECT(task);
+	config->settings[BLOODTEST_ID_task] = rec_max;
+}
+
+struct bloodtest_recorder bloodtest_task_recorder = {
+	.name		= "task",
+	.layout		= &bloodtest_task_layout,
+	.show		= show,
+	.configure	= configure,
+	.rec_max	= 1000,
 };

@@ -2,9 +2,10 @@
 #ifndef _BLOODTEST_DEBUGFS_H
 #define _BLOODTEST_DEBUGFS_H
 
-#include "checkup.h"
+#include "../checkup.h"
 
 struct dentry;
+struct seq_file;
 
 /**
  * struct bloodtest_recorder - a directory in debugfs, with a collector behind it
@@ -25,7 +26,7 @@ struct bloodtest_recorder {
 	bool per_cpu;
 	void (*show)(struct seq_file *m, struct bloodtest_checkup *checkup, const void *record);
 	void (*add_settings)(struct dentry *dir);
-	void (*configure)(struct bloodtest_config *config, u32 rec_max);
+	void (*configure)(struct bloodtest_config *config, const u32 *rec_max);
 
 	u32 rec_max;
 	bool on;
@@ -38,6 +39,9 @@ extern struct mutex bloodtest_settings_lock;
 
 extern struct bloodtest_recorder bloodtest_task_recorder;
 extern struct bloodtest_recorder bloodtest_perf_recorder;
+
+void bloodtest_show_layout(struct seq_file *m, const struct bloodtest_layout *layout);
+void bloodtest_show_name(struct seq_file *m, const char *name, size_t size);
 
 void bloodtest_recorder_init(struct bloodtest_recorder *recorder, struct dentry *parent);
 void bloodtest_add_results(struct bloodtest_recorder *recorder);

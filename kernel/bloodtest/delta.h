@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _BLOODTEST_BOOKS_H
-#define _BLOODTEST_BOOKS_H
+#ifndef _BLOODTEST_DELTA_H
+#define _BLOODTEST_DELTA_H
 
 #include <linux/hashtable.h>
 #include <linux/sched.h>
@@ -8,7 +8,7 @@
 #include "checkup.h"
 
 /* What is counted for a thread. Each only ever grows. */
-enum bloodtest_figure {
+enum bloodtest_thread_counter {
 	BLOODTEST_CPU_NS,
 	BLOODTEST_USER_NS,
 	BLOODTEST_SYSTEM_NS,
@@ -22,7 +22,7 @@ enum bloodtest_figure {
 	BLOODTEST_CANCELLED_WRITE_BYTES,
 	BLOODTEST_READ_CHARS,
 	BLOODTEST_WRITE_CHARS,
-	BLOODTEST_NR_FIGURES
+	BLOODTEST_NR_THREAD_COUNTERS
 };
 
 struct bloodtest_thread_record {
@@ -37,7 +37,7 @@ struct bloodtest_thread_record {
 	u64 process_start_ns;
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];
-	u64 figures[BLOODTEST_NR_FIGURES];
+	u64 counters[BLOODTEST_NR_THREAD_COUNTERS];
 };
 
 extern const struct bloodtest_layout bloodtest_thread_layout;
@@ -48,29 +48,29 @@ extern const struct bloodtest_layout bloodtest_thread_layout;
  * @start_ns:	its start_time then
  * @tid:	its tid then
  * @exec_id:	its self_exec_id then
- * @figures:	since it began
+ * @counters:	since it began
  */
 struct bloodtest_reading {
 	const void *task;
 	u64 start_ns;
 	u32 tid;
 	u32 exec_id;
-	u64 figures[BLOODTEST_NR_FIGURES];
+	u64 counters[BLOODTEST_NR_THREAD_COUNTERS];
 };
 
-enum bloodtest_occasion {
+enum bloodtest_reason {
 	BLOODTEST_AT_END,	/* the last walk saw it */
 	BLOODTEST_AT_EXIT,
 	BLOODTEST_AT_EXEC,	/* it is about to take over its leader's identity */
 	BLOODTEST_IN_EXEC,	/* the first walk saw it doing so */
-	BLOODTEST_MERGED,	/* into another sighting of the same thread */
+	BLOODTEST_MERGED,	/* into another snapshot of the same thread */
 };
 
 /**
- * struct bloodtest_sighting - a reading, and all else that a record needs
+ * struct bloodtest_snapshot - a reading, and all else that a record needs
  * @reading:	the totals
- * @renamed:	in bloodtest_books.renamed
- * @process_start_ns: this and the rest, but for @occasion, are as in the record
+ * @renamed:	in bloodtest_deltas.renamed
+ * @process_start_ns: this and the rest, but for @reason, are as in the record
  * @cgroup_id:	see above
  * @comm:	see above
  * @pid:	see above
@@ -78,9 +78,9 @@ enum bloodtest_occasion {
  * @exit_code:	see above
  * @cpu:	see above
  * @state:	see above
- * @occasion:	an enum bloodtest_occasion
+ * @reason:	an enum bloodtest_reason
  */
-struct bloodtest_sighting {
+struct bloodtest_snapshot {
 	struct bloodtest_reading reading;
 	struct hlist_node renamed;
 	u64 process_start_ns;
@@ -91,20 +91,20 @@ struct bloodtest_sighting {
 	s32 exit_code;
 	u16 cpu;
 	u8 state;
-	u8 occasion;
+	u8 reason;
 };
 
 /**
- * struct bloodtest_books - all that was seen of the threads
+ * struct bloodtest_deltas - the snapshots of all threads, and their deltas
  * @start_ns:	of the window
  * @baselines:	readings from the first walk, by tid
- * @log:	sightings in the window, in order; under the checkup's lock
- * @ends:	sightings from the last walk, by tid; it passes over idle threads
+ * @log:	snapshots in the window, in order; under the checkup's lock
+ * @ends:	snapshots from the last walk, by tid; it skips those that slept
  * @renamed:	entries of @log that are baselines, the newest for each task
  * @records:	the result
- * @no_baseline: how many of those say that their figures are not known
+ * @no_baseline: how many of those say that their counters are not known
  */
-struct bloodtest_books {
+struct bloodtest_deltas {
 	u64 start_ns;
 	struct bloodtest_pages baselines;
 	struct bloodtest_pages log;
@@ -114,8 +114,8 @@ struct bloodtest_books {
 	u64 no_baseline;
 };
 
-int bloodtest_books_open(struct bloodtest_books *books, struct bloodtest_checkup *checkup);
-int bloodtest_books_settle(struct bloodtest_books *books);
-void bloodtest_books_free(struct bloodtest_books *books);
+int bloodtest_deltas_init(struct bloodtest_deltas *deltas, struct bloodtest_checkup *checkup);
+int bloodtest_deltas_compute(struct bloodtest_deltas *deltas);
+void bloodtest_deltas_free(struct bloodtest_deltas *deltas);
 
-#endif /* _BLOODTEST_BOOKS_H */
+#endif /* _BLOODTEST_DELTA_H */

@@ -2,7 +2,7 @@
 /* Each order in which the walks and the hooks can see a thread, played out exactly. */
 #include <kunit/test.h>
 
-#include "../books.h"
+#include "../delta.h"
 
 #define WINDOW_START	1000
 #define OLD		10	/* start times */
@@ -16,10 +16,10 @@ static const char tasks[2];
 
 struct fixture {
 	struct bloodtest_checkup *checkup;
-	struct bloodtest_books books;
+	struct bloodtest_deltas deltas;
 };
 
-static int books_init(struct kunit *test)
+static int deltas_init(struct kunit *test)
 {
 	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
 	static const struct bloodtest_config config;
@@ -32,23 +32,23 @@ static int books_init(struct kunit *test)
 		return PTR_ERR(f->checkup);
 
 	test->priv = f;
-	f->books.start_ns = WINDOW_START;
-	return bloodtest_books_open(&f->books, f->checkup);
+	f->deltas.start_ns = WINDOW_START;
+	return bloodtest_deltas_init(&f->deltas, f->checkup);
 }
 
-static void books_exit(struct kunit *test)
+static void deltas_exit(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
 	if (f) {
-		bloodtest_books_free(&f->books);
+		bloodtest_deltas_free(&f->deltas);
 		bloodtest_close(f->checkup);
 	}
 }
 
-static struct bloodtest_books *books_of(struct kunit *test)
+static struct bloodtest_deltas *deltas_of(struct kunit *test)
 {
-	return &((struct fixture *)test->priv)->books;
+	return &((struct fixture *)test->priv)->deltas;
 }
 
 static void *add(struct kunit *test, struct bloodtest_pages *pages, const void *task, u32 tid,
@@ -60,87 +60,87 @@ static void *add(struct kunit *test, struct bloodtest_pages *pages, const void *
 	reading->task = task;
 	reading->tid = tid;
 	reading->start_ns = start_ns;
-	reading->figures[BLOODTEST_CPU_NS] = cpu_ns;
+	reading->counters[BLOODTEST_CPU_NS] = cpu_ns;
 	return reading;
 }
 
 static void at_start(struct kunit *test, const void *task, u32 tid, u64 start_ns, u64 cpu_ns)
 {
-	add(test, &books_of(test)->baselines, task, tid, start_ns, cpu_ns);
+	add(test, &deltas_of(test)->baselines, task, tid, start_ns, cpu_ns);
 }
 
-static struct bloodtest_sighting *seen(struct kunit *test, enum bloodtest_occasion occasion,
-				       const void *task, u32 tid, u64 start_ns, u64 cpu_ns)
+static struct bloodtest_snapshot *add_snapshot(struct kunit *test, enum bloodtest_reason reason,
+					       const void *task, u32 tid, u64 start_ns, u64 cpu_ns)
 {
-	struct bloodtest_books *books = books_of(test);
-	struct bloodtest_sighting *sighting;
+	struct bloodtest_deltas *deltas = deltas_of(test);
+	struct bloodtest_snapshot *snapshot;
 
-	sighting = add(test, occasion == BLOODTEST_AT_END ? &books->ends : &books->log,
+	snapshot = add(test, reason == BLOODTEST_AT_END ? &deltas->ends : &deltas->log,
 		       task, tid, start_ns, cpu_ns);
-	sighting->occasion = occasion;
-	sighting->state = occasion == BLOODTEST_AT_EXIT ? 'X' : 'R';
-	sighting->flags = occasion == BLOODTEST_AT_EXIT ? BLOODTEST_TASK_EXITED : 0;
-	return sighting;
+	snapshot->reason = reason;
+	snapshot->state = reason == BLOODTEST_AT_EXIT ? 'X' : 'R';
+	snapshot->flags = reason == BLOODTEST_AT_EXIT ? BLOODTEST_TASK_EXITED : 0;
+	return snapshot;
 }
 
-static void settle(struct kunit *test, unsigned long records)
+static void compute(struct kunit *test, unsigned long records)
 {
-	KUNIT_ASSERT_EQ(test, bloodtest_books_settle(books_of(test)), 0);
-	KUNIT_ASSERT_EQ(test, books_of(test)->records->count, records);
+	KUNIT_ASSERT_EQ(test, bloodtest_deltas_compute(deltas_of(test)), 0);
+	KUNIT_ASSERT_EQ(test, deltas_of(test)->records->count, records);
 }
 
 static struct bloodtest_thread_record *record(struct kunit *test, unsigned long index)
 {
-	return bloodtest_pages_at(books_of(test)->records, index);
+	return bloodtest_pages_at(deltas_of(test)->records, index);
 }
 
 static void expect(struct kunit *test, unsigned long index, u32 tid, u64 cpu_ns, u32 flags)
 {
 	KUNIT_EXPECT_EQ(test, record(test, index)->tid, tid);
-	KUNIT_EXPECT_EQ(test, record(test, index)->figures[BLOODTEST_CPU_NS], cpu_ns);
+	KUNIT_EXPECT_EQ(test, record(test, index)->counters[BLOODTEST_CPU_NS], cpu_ns);
 	KUNIT_EXPECT_EQ(test, record(test, index)->flags & ~BLOODTEST_TASK_UNSPLIT, flags);
 }
 
 static void only_the_window_is_charged(struct kunit *test)
 {
 	at_start(test, A, 5, OLD, 900);
-	seen(test, BLOODTEST_AT_END, A, 5, OLD, 930);
-	seen(test, BLOODTEST_AT_END, B, 6, NEW, 40);
-	settle(test, 2);
+	add_snapshot(test, BLOODTEST_AT_END, A, 5, OLD, 930);
+	add_snapshot(test, BLOODTEST_AT_END, B, 6, NEW, 40);
+	compute(test, 2);
 	expect(test, 0, 5, 30, 0);
 	expect(test, 1, 6, 40, BLOODTEST_TASK_BORN);
 }
 
 static void an_exit_ahead_of_the_first_walk_is_charged_nothing(struct kunit *test)
 {
-	seen(test, BLOODTEST_AT_EXIT, A, 5, OLD, 900);
-	settle(test, 1);
+	add_snapshot(test, BLOODTEST_AT_EXIT, A, 5, OLD, 900);
+	compute(test, 1);
 	expect(test, 0, 5, 0, BLOODTEST_TASK_EXITED | BLOODTEST_TASK_NO_BASELINE);
-	KUNIT_EXPECT_EQ(test, books_of(test)->no_baseline, 1);
+	KUNIT_EXPECT_EQ(test, deltas_of(test)->no_baseline, 1);
 }
 
 static void a_baseline_taken_after_the_exit_does_not_wrap(struct kunit *test)
 {
-	seen(test, BLOODTEST_AT_EXIT, A, 5, OLD, 900);
+	add_snapshot(test, BLOODTEST_AT_EXIT, A, 5, OLD, 900);
 	at_start(test, A, 5, OLD, 905);
-	settle(test, 1);
+	compute(test, 1);
 	expect(test, 0, 5, 0, BLOODTEST_TASK_EXITED);
 }
 
 static void a_zombie_is_counted_once(struct kunit *test)
 {
-	seen(test, BLOODTEST_AT_EXIT, A, 5, NEW, 40);
-	seen(test, BLOODTEST_AT_END, A, 5, NEW, 42)->flags = BLOODTEST_TASK_ZOMBIE;
-	settle(test, 1);
+	add_snapshot(test, BLOODTEST_AT_EXIT, A, 5, NEW, 40);
+	add_snapshot(test, BLOODTEST_AT_END, A, 5, NEW, 42)->flags = BLOODTEST_TASK_ZOMBIE;
+	compute(test, 1);
 	expect(test, 0, 5, 42, BLOODTEST_TASK_BORN | BLOODTEST_TASK_EXITED | BLOODTEST_TASK_ZOMBIE);
 }
 
 static void an_exit_behind_the_last_walk_is_counted_once(struct kunit *test)
 {
 	at_start(test, A, 5, OLD, 900);
-	seen(test, BLOODTEST_AT_END, A, 5, OLD, 930);
-	seen(test, BLOODTEST_AT_EXIT, A, 5, OLD, 935);
-	settle(test, 1);
+	add_snapshot(test, BLOODTEST_AT_END, A, 5, OLD, 930);
+	add_snapshot(test, BLOODTEST_AT_EXIT, A, 5, OLD, 935);
+	compute(test, 1);
 	expect(test, 0, 5, 35, BLOODTEST_TASK_EXITED);
 	KUNIT_EXPECT_EQ(test, record(test, 0)->state, 'X');
 }
@@ -148,9 +148,9 @@ static void an_exit_behind_the_last_walk_is_counted_once(struct kunit *test)
 static void a_reused_tid_and_address_is_another_thread(struct kunit *test)
 {
 	at_start(test, A, 5, OLD, 900);
-	seen(test, BLOODTEST_AT_EXIT, A, 5, OLD, 910);
-	seen(test, BLOODTEST_AT_END, A, 5, NEW, 950);
-	settle(test, 2);
+	add_snapshot(test, BLOODTEST_AT_EXIT, A, 5, OLD, 910);
+	add_snapshot(test, BLOODTEST_AT_END, A, 5, NEW, 950);
+	compute(test, 2);
 	expect(test, 0, 5, 10, BLOODTEST_TASK_EXITED);
 	expect(test, 1, 5, 950, BLOODTEST_TASK_BORN);
 }
@@ -158,17 +158,17 @@ static void a_reused_tid_and_address_is_another_thread(struct kunit *test)
 /* B, tid 6, calls exec and takes over from its leader A, tid 5. */
 static void take_over(struct kunit *test)
 {
-	seen(test, BLOODTEST_AT_EXIT, A, 5, OLD, 101);
-	seen(test, BLOODTEST_AT_END, B, 5, OLD, 5070);
+	add_snapshot(test, BLOODTEST_AT_EXIT, A, 5, OLD, 101);
+	add_snapshot(test, BLOODTEST_AT_END, B, 5, OLD, 5070);
 }
 
 static void an_old_thread_takes_over_its_leader(struct kunit *test)
 {
 	at_start(test, A, 5, OLD, 100);
 	at_start(test, B, 6, LESS_OLD, 5000);
-	seen(test, BLOODTEST_AT_EXEC, B, 6, LESS_OLD, 5020);
+	add_snapshot(test, BLOODTEST_AT_EXEC, B, 6, LESS_OLD, 5020);
 	take_over(test);
-	settle(test, 3);
+	compute(test, 3);
 	expect(test, 0, 6, 20, 0);
 	expect(test, 1, 5, 1, BLOODTEST_TASK_EXITED);
 	expect(test, 2, 5, 50, 0);
@@ -177,9 +177,9 @@ static void an_old_thread_takes_over_its_leader(struct kunit *test)
 static void a_new_thread_takes_over_its_leader(struct kunit *test)
 {
 	at_start(test, A, 5, OLD, 100);
-	seen(test, BLOODTEST_AT_EXEC, B, 6, NEW, 5020);
+	add_snapshot(test, BLOODTEST_AT_EXEC, B, 6, NEW, 5020);
 	take_over(test);
-	settle(test, 3);
+	compute(test, 3);
 	expect(test, 0, 6, 5020, BLOODTEST_TASK_BORN);
 	expect(test, 2, 5, 50, 0);
 }
@@ -188,47 +188,47 @@ static void the_takeover_began_before_the_window(struct kunit *test)
 {
 	at_start(test, A, 5, OLD, 100);
 	at_start(test, B, 6, LESS_OLD, 5000);
-	seen(test, BLOODTEST_IN_EXEC, B, 6, LESS_OLD, 5000);
+	add_snapshot(test, BLOODTEST_IN_EXEC, B, 6, LESS_OLD, 5000);
 	take_over(test);
-	settle(test, 2);
+	compute(test, 2);
 	expect(test, 1, 5, 70, 0);
 }
 
 static void the_takeover_is_not_done_by_the_end(struct kunit *test)
 {
 	at_start(test, B, 6, LESS_OLD, 5000);
-	seen(test, BLOODTEST_AT_EXEC, B, 6, LESS_OLD, 5020);
-	seen(test, BLOODTEST_AT_END, B, 6, LESS_OLD, 5021)->state = 'D';
-	settle(test, 1);
+	add_snapshot(test, BLOODTEST_AT_EXEC, B, 6, LESS_OLD, 5020);
+	add_snapshot(test, BLOODTEST_AT_END, B, 6, LESS_OLD, 5021)->state = 'D';
+	compute(test, 1);
 	expect(test, 0, 6, 21, 0);
 	KUNIT_EXPECT_EQ(test, record(test, 0)->state, 'D');
 }
 
 static void the_address_of_one_that_took_over_is_reused(struct kunit *test)
 {
-	seen(test, BLOODTEST_AT_EXEC, B, 6, NEW, 20);
-	seen(test, BLOODTEST_AT_EXIT, B, 5, OLD, 30);
-	seen(test, BLOODTEST_AT_END, B, 7, NEW + 1, 25);
-	settle(test, 3);
+	add_snapshot(test, BLOODTEST_AT_EXEC, B, 6, NEW, 20);
+	add_snapshot(test, BLOODTEST_AT_EXIT, B, 5, OLD, 30);
+	add_snapshot(test, BLOODTEST_AT_END, B, 7, NEW + 1, 25);
+	compute(test, 3);
 	expect(test, 1, 5, 10, BLOODTEST_TASK_EXITED);
 	expect(test, 2, 7, 25, BLOODTEST_TASK_BORN);
 }
 
 static void ticks_only_split_the_time(struct kunit *test)
 {
-	u64 *figures = seen(test, BLOODTEST_AT_END, A, 5, NEW, 1000)->reading.figures;
+	u64 *counters = add_snapshot(test, BLOODTEST_AT_END, A, 5, NEW, 1000)->reading.counters;
 
-	figures[BLOODTEST_USER_NS] = 3;
-	figures[BLOODTEST_SYSTEM_NS] = 1;
-	seen(test, BLOODTEST_AT_END, B, 6, NEW, 1000);
-	settle(test, 2);
-	KUNIT_EXPECT_EQ(test, record(test, 0)->figures[BLOODTEST_USER_NS], 750);
-	KUNIT_EXPECT_EQ(test, record(test, 0)->figures[BLOODTEST_SYSTEM_NS], 250);
+	counters[BLOODTEST_USER_NS] = 3;
+	counters[BLOODTEST_SYSTEM_NS] = 1;
+	add_snapshot(test, BLOODTEST_AT_END, B, 6, NEW, 1000);
+	compute(test, 2);
+	KUNIT_EXPECT_EQ(test, record(test, 0)->counters[BLOODTEST_USER_NS], 750);
+	KUNIT_EXPECT_EQ(test, record(test, 0)->counters[BLOODTEST_SYSTEM_NS], 250);
 	KUNIT_EXPECT_FALSE(test, record(test, 0)->flags & BLOODTEST_TASK_UNSPLIT);
 	KUNIT_EXPECT_TRUE(test, record(test, 1)->flags & BLOODTEST_TASK_UNSPLIT);
 }
 
-static struct kunit_case books_cases[] = {
+static struct kunit_case deltas_cases[] = {
 	KUNIT_CASE(only_the_window_is_charged),
 	KUNIT_CASE(an_exit_ahead_of_the_first_walk_is_charged_nothing),
 	KUNIT_CASE(a_baseline_taken_after_the_exit_does_not_wrap),
@@ -244,11 +244,11 @@ static struct kunit_case books_cases[] = {
 	{}
 };
 
-static struct kunit_suite books_suite = {
-	.name = "bloodtest_books",
-	.init = books_init,
-	.exit = books_exit,
-	.test_cases = books_cases,
+static struct kunit_suite deltas_suite = {
+	.name = "bloodtest_delta",
+	.init = deltas_init,
+	.exit = deltas_exit,
+	.test_cases = deltas_cases,
 };
 
-kunit_test_suite(books_suite);
+kunit_test_suite(deltas_suite);

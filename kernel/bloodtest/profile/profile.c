@@ -3,12 +3,12 @@
 #include <linux/modules_update.h>
 #include <asm/irq_regs.h>
 
-#include "cgroup.h"
+#include "../cgroup.h"
+#include "../symbols.h"
+#include "../walk.h"
 #include "counters.h"
 #include "event.h"
 #include "profile.h"
-#include "symbols.h"
-#include "walk.h"
 
 /* Makes a sample 1 KiB. */
 #define MAX_FRAMES	118
@@ -54,6 +54,7 @@ struct sampling_record {
 	u64 covered;
 	u64 idle;
 	u64 filtered;
+	u64 frequency_hz;
 };
 
 static const struct bloodtest_field sampling_fields[] = {
@@ -61,6 +62,7 @@ static const struct bloodtest_field sampling_fields[] = {
 	BLOODTEST_FIELD(struct sampling_record, u64, covered),
 	BLOODTEST_FIELD(struct sampling_record, u64, idle),
 	BLOODTEST_FIELD(struct sampling_record, u64, filtered),
+	BLOODTEST_FIELD(struct sampling_record, u64, frequency_hz),
 };
 
 static const struct bloodtest_layout sampling_layout =
@@ -69,13 +71,14 @@ static const struct bloodtest_layout sampling_layout =
 struct profile_state {
 	struct bloodtest_sampler sampler;	/* must come first */
 	struct bloodtest_pages *sampling;
+	u64 frequency_hz;
 	struct cgroup *cgroup;
 	DECLARE_BITMAP(sampled, BLOODTEST_SAMPLED_BITS);
 };
 
 const unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup)
 {
-	struct profile_state *state = checkup->state[BLOODTEST_ID_profile];
+	struct profile_state *state = bloodtest_state(checkup, profile);
 
 	return state->sampled;
 }
@@ -156,12 +159,30 @@ static void take(struct bloodtest_sampler_cpu *cpu, u64 now, u64 period, struct 
 		set_bit(record->pid % BLOODTEST_SAMPLED_BITS, state->sampled);
 }
 
+/* The rate at which a busy CPU fills nine tenths of @records in @sample_ns. */
+static u64 fitting_rate(u64 records, u64 sample_ns)
+{
+	return div64_u64(records * (NSEC_PER_SEC / 10 * 9),
+			 sample_ns ?: BLOODTEST_MAX_SAMPLE_NS) ?: 1;
+}
+
 static int profile_prepare(struct bloodtest_checkup *checkup, void *data,
 			   const struct bloodtest_config *config)
 {
 	unsigned int cpus = cpumask_weight_and(config->sample->cpus, cpu_online_mask) ?: 1;
+	u64 records = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_SAMPLES,
+					       cpus * sample_layout.size);
+	struct bloodtest_event_config event = *config->sample;
 	struct profile_state *state = data;
+	int err;
 
+	err = bloodtest_event_check(&event);
+	if (err)
+		return err;
+	if (config->fit)
+		event.period = min(event.period, fitting_rate(records, config->sample_ns));
+	if (event.freq)
+		state->frequency_hz = event.period;
 	if (config->cgroup)
 		state->cgroup = bloodtest_cgroup_get(config->cgroup);
 
@@ -172,10 +193,12 @@ static int profile_prepare(struct bloodtest_checkup *checkup, void *data,
 
 	state->sampler.layout = &sample_layout;
 	state->sampler.take = take;
-	state->sampler.max_records = bloodtest_share(checkup, 4 * cpus, sample_layout.size);
+	state->sampler.max_records = records;
 	state->sampler.reserve = SAMPLE_RESERVE;
 	state->sampler.max_stack = MAX_FRAMES;
-	return bloodtest_sampler_open(checkup, &state->sampler, config);
+	state->sampler.sample_ns = config->sample_ns;
+	state->sampler.overwrite = config->overwrite;
+	return bloodtest_sampler_open(checkup, &state->sampler, &event);
 }
 
 static int name_kernel_frames(struct bloodtest_checkup *checkup, struct bloodtest_pages *samples)
@@ -193,7 +216,7 @@ static int name_kernel_frames(struct bloodtest_checkup *checkup, struct bloodtes
 	return 0;
 }
 
-static int profile_settle(struct bloodtest_checkup *checkup, void *data)
+static int profile_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	struct profile_state *state = data;
 	struct bloodtest_stream *stream;
@@ -211,6 +234,7 @@ static int profile_settle(struct bloodtest_checkup *checkup, void *data)
 		record->covered = cpu->covered;
 		record->idle = cpu->idle;
 		record->filtered = cpu->filtered;
+		record->frequency_hz = state->frequency_hz;
 	}
 	bloodtest_sampler_close(state);
 
@@ -229,11 +253,12 @@ static void profile_release(void *data)
 }
 
 const struct bloodtest_collector bloodtest_profile_collector = {
+	.needs		= BLOODTEST_COLLECT(symbols),
 	.size		= sizeof(struct profile_state),
 	.prepare	= profile_prepare,
 	.start		= bloodtest_sampler_start,
 	.stop		= bloodtest_sampler_stop,
-	.settle		= profile_settle,
+	.finalize		= profile_finalize,
 	.cancel		= bloodtest_sampler_stop,
 	.release	= profile_release,
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Which code each sampled process had at which address, so that its samples can
- * be named after it has gone: read as it exits or calls exec, or at the end.
+ * be named after it has exited: read as it exits or calls exec, or at the end.
  *
  * Nothing here waits for mmap_lock or for I/O, and no file is held, since that
  * would keep its file system from being unmounted.
@@ -12,16 +12,16 @@
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 
-#include "process.h"
+#include "../process.h"
+#include "../strings.h"
+#include "../walk.h"
 #include "profile.h"
-#include "strings.h"
-#include "walk.h"
 
 /* Mappings to look at while holding mmap_lock once. */
 #define BATCH		64
-/* A writer that is not stuck is usually gone in this many naps. */
+/* A writer that is not stuck is usually gone in this many tries. */
 #define LOCK_TRIES	3
-#define LOCK_NAP_US	50
+#define LOCK_RETRY_US	50
 
 struct map_record {
 	u64 process_start_ns;
@@ -112,7 +112,7 @@ static void add_map(struct maps_state *state, struct map_record seen, struct vm_
 		describe_file(&seen, vma);
 
 	spin_lock(&checkup->lock);
-	record = checkup->sealed ? NULL : bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
+	record = checkup->hooks_off ? NULL : bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
 	if (record) {
 		const char *name = name_of(vma, bloodtest_path_buffer(checkup));
 
@@ -125,7 +125,7 @@ static void add_map(struct maps_state *state, struct map_record seen, struct vm_
 static void count_miss(struct maps_state *state)
 {
 	spin_lock(&state->checkup->lock);
-	if (!state->checkup->sealed)
+	if (!state->checkup->hooks_off)
 		bloodtest_pages_drop(state->records);
 	spin_unlock(&state->checkup->lock);
 }
@@ -158,7 +158,7 @@ static void add_image(struct maps_state *state, const struct map_record *image,
 				count_miss(state);
 				return;
 			}
-			fsleep(LOCK_NAP_US);
+			fsleep(LOCK_RETRY_US);
 		}
 		address = add_batch(state, image, mm, address);
 		mmap_read_unlock(mm);
@@ -230,7 +230,7 @@ static int maps_stop(struct bloodtest_checkup *checkup, void *data)
 			bloodtest_pages_reserve(state->records, BATCH / 2, BLOODTEST_GFP);
 			bloodtest_reserve_strings(checkup);
 			add_image(state, &image, mm, LOCK_TRIES);
-			/* If ours is the last reference, the teardown is not ours to pay for. */
+			/* If this is the last reference, tear the mm down in a worker. */
 			mmput_async(mm);
 		}
 		if (bloodtest_yield())
@@ -242,15 +242,16 @@ static int maps_stop(struct bloodtest_checkup *checkup, void *data)
 static int maps_prepare(struct bloodtest_checkup *checkup, void *data,
 			const struct bloodtest_config *config)
 {
+	u64 max = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_MAPS, map_layout.size);
 	struct maps_state *state = data;
 
 	state->checkup = checkup;
-	state->records = bloodtest_add_stream(checkup, &map_layout, -1,
-					      bloodtest_share(checkup, 16, map_layout.size), 1);
+	state->records = bloodtest_add_stream(checkup, &map_layout, -1, max, 1);
 	return PTR_ERR_OR_ZERO(state->records);
 }
 
 const struct bloodtest_collector bloodtest_maps_collector = {
+	.needs		= BLOODTEST_COLLECT(profile) | BLOODTEST_COLLECT(strings),
 	.size		= sizeof(struct maps_state),
 	.prepare	= maps_prepare,
 	.hook		= maps_hook,

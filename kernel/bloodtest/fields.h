@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _BLOODTEST_FORMAT_H
-#define _BLOODTEST_FORMAT_H
+#ifndef _BLOODTEST_FIELDS_H
+#define _BLOODTEST_FIELDS_H
 
 #include <linux/array_size.h>
 #include <linux/build_bug.h>
 #include <linux/stddef.h>
 #include <linux/types.h>
-
-struct seq_file;
 
 enum bloodtest_kind {
 	BLOODTEST_UNSIGNED,
@@ -80,7 +78,4 @@ struct bloodtest_layout {
 	.nr_fields = ARRAY_SIZE(_fields), .fields = _fields,	\
 }
 
-void bloodtest_show_layout(struct seq_file *m, const struct bloodtest_layout *layout);
-void bloodtest_show_name(struct seq_file *m, const char *name, size_t size);
-
-#endif /* _BLOODTEST_FORMAT_H */
+#endif /* _BLOODTEST_FIELDS_H */

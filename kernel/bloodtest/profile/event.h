@@ -6,7 +6,7 @@
 #include <linux/irq_work.h>
 #include <linux/perf_event.h>
 
-#include "checkup.h"
+#include "../checkup.h"
 
 /**
  * struct bloodtest_event_config - the parts of a perf event that a user may choose
@@ -16,7 +16,7 @@
  * @freq:		@period is in Hz
  * @exclude_user:	as in struct perf_event_attr
  * @exclude_kernel:	likewise
- * @spare_nohz_full:	leave those CPUs alone
+ * @skip_nohz_full:	leave those CPUs alone
  * @cpus:		to open it on
  */
 struct bloodtest_event_config {
@@ -26,7 +26,7 @@ struct bloodtest_event_config {
 	bool freq;
 	bool exclude_user;
 	bool exclude_kernel;
-	bool spare_nohz_full;
+	bool skip_nohz_full;
 	const struct cpumask *cpus;
 };
 
@@ -65,10 +65,12 @@ struct bloodtest_sampler_cpu {
  * @max_records: for each CPU
  * @reserve:	records to have room for; the stream is refilled when half are used
  * @max_stack:	frames that perf_callchain() should give @take, or 0
- * @deadline_ns: when sampling ends by itself; until it starts, how long after that
+ * @sample_ns:	how long to sample at most, or 0 for BLOODTEST_MAX_SAMPLE_NS
+ * @overwrite:	keep the newest samples, not the oldest
+ * @deadline_ns: when sampling ends by itself
  * @cpus:	by number
  *
- * The user sets the fields up to @max_stack.
+ * The user sets the fields up to @overwrite.
  */
 struct bloodtest_sampler {
 	const struct bloodtest_layout *layout;
@@ -76,6 +78,8 @@ struct bloodtest_sampler {
 	u64 max_records;
 	unsigned long reserve;
 	unsigned int max_stack;
+	u64 sample_ns;
+	bool overwrite;
 	u64 deadline_ns;
 	struct bloodtest_sampler_cpu *cpus;
 };
@@ -86,7 +90,7 @@ struct perf_event *bloodtest_event_open(const struct bloodtest_event_config *con
 					void *context);
 
 int bloodtest_sampler_open(struct bloodtest_checkup *checkup, struct bloodtest_sampler *sampler,
-			   const struct bloodtest_config *config);
+			   const struct bloodtest_event_config *config);
 /* These take a state that begins with a sampler, and so can be a collector's operations. */
 int bloodtest_sampler_start(struct bloodtest_checkup *checkup, void *state);
 int bloodtest_sampler_stop(struct bloodtest_checkup *checkup, void *state);

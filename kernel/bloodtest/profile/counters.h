@@ -2,11 +2,11 @@
 #ifndef _BLOODTEST_COUNTERS_H
 #define _BLOODTEST_COUNTERS_H
 
-#include "format.h"
+#include "../fields.h"
 
 struct perf_event;
 
-/* How an event fared on one CPU; the start of a record. */
+/* The count of an event on one CPU; the start of a record. */
 struct bloodtest_count {
 	u32 cpu;
 	u32 error;

@@ -96,7 +96,7 @@ static void counters_release(void *data)
 	state->nr_events = 0;
 }
 
-static int counters_settle(struct bloodtest_checkup *checkup, void *data)
+static int counters_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	struct counters_state *state = data;
 
@@ -121,7 +121,7 @@ const struct bloodtest_collector bloodtest_counters_collector = {
 	.prepare	= counters_prepare,
 	.start		= counters_start,
 	.stop		= counters_stop,
-	.settle		= counters_settle,
+	.finalize		= counters_finalize,
 	.cancel		= counters_stop,
 	.release	= counters_release,
 };

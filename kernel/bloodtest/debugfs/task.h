@@ -4,10 +4,10 @@
 
 #include <linux/sched.h>
 
-#include "format.h"
+#include "../fields.h"
 
 /*
- * A record's status. The format also has 1, for figures that could not be read;
+ * A record's status. The format also has 1, for counters that could not be read;
  * that takes no lock that can fail, so it never occurs.
  */
 #define BLOODTEST_PROCESS_INSERT	2	/* alive at the start */
@@ -50,7 +50,5 @@ static inline void bloodtest_task_set_io(struct bloodtest_task_record *record,
 #endif
 
 extern const struct bloodtest_layout bloodtest_task_layout;
-
-void bloodtest_show_task(struct seq_file *m, const struct bloodtest_task_record *record);
 
 #endif /* _BLOODTEST_TASK_H */

@@ -2,7 +2,7 @@
 #ifndef _BLOODTEST_PROFILE_H
 #define _BLOODTEST_PROFILE_H
 
-#include "checkup.h"
+#include "../checkup.h"
 
 /* Pids that are equal modulo this share a bit; a false match only wastes work. */
 #define BLOODTEST_SAMPLED_BITS	32768

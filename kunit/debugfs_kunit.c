@@ -3,14 +3,15 @@
 #include <linux/mm.h>
 #include <linux/seq_file.h>
 
-#include "../perf.h"
-#include "../task.h"
+#include "../debugfs/debugfs.h"
+#include "../debugfs/perf.h"
+#include "../debugfs/task.h"
 
 #define ORDER	(IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? "big-endian" : "little-endian")
 #define TEXT_SIZE	1024
 
 /* The buffer is one longer than the seq_file knows, so it is always a string. */
-static int format_init(struct kunit *test)
+static int debugfs_init(struct kunit *test)
 {
 	struct seq_file *m = kunit_kzalloc(test, sizeof(*m) + TEXT_SIZE + 1, GFP_KERNEL);
 
@@ -54,8 +55,8 @@ static void the_task_layout_is_the_rfcs(struct kunit *test)
 
 static void the_perf_layout_is_the_rfcs(struct kunit *test)
 {
-	if (!IS_ENABLED(CONFIG_PERF_EVENTS)) {
-		kunit_mark_skipped(test, "needs CONFIG_PERF_EVENTS");
+	if (!IS_ENABLED(CONFIG_BLOODTEST_PROFILE)) {
+		kunit_mark_skipped(test, "needs CONFIG_BLOODTEST_PROFILE");
 		return;
 	}
 	expect_layout(test, &bloodtest_perf_layout,
@@ -66,7 +67,7 @@ static void the_perf_layout_is_the_rfcs(struct kunit *test)
 		      "comm format:char[] signed offset:12 size:16\n");
 }
 
-/* Read a member as a stranger would: by its name, offset and size. */
+/* Read a member as user space would: by its name, offset and size. */
 static u64 read_field(struct kunit *test, const struct bloodtest_layout *layout,
 		      const void *record, const char *name)
 {
@@ -105,7 +106,7 @@ static void a_task_reads_as_in_the_rfc(struct kunit *test)
 	};
 	struct seq_file *m = test->priv;
 
-	bloodtest_show_task(m, &record);
+	bloodtest_task_recorder.show(m, NULL, &record);
 	KUNIT_EXPECT_STREQ(test, m->buf, !IS_ENABLED(CONFIG_TASK_IO_ACCOUNTING) ? TASK_TEXT "\n" :
 			   TASK_TEXT "read_bytes:0 write_bytes:0 cancelled_write_bytes:0\n\n");
 }
@@ -136,7 +137,7 @@ static void a_name_stays_on_its_line(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, m->buf, name->text);
 }
 
-static struct kunit_case format_cases[] = {
+static struct kunit_case debugfs_cases[] = {
 	KUNIT_CASE(the_task_layout_is_the_rfcs),
 	KUNIT_CASE(the_perf_layout_is_the_rfcs),
 	KUNIT_CASE(offsets_lead_to_the_real_members),
@@ -145,10 +146,10 @@ static struct kunit_case format_cases[] = {
 	{}
 };
 
-static struct kunit_suite format_suite = {
-	.name = "bloodtest_format",
-	.init = format_init,
-	.test_cases = format_cases,
+static struct kunit_suite debugfs_suite = {
+	.name = "bloodtest_debugfs",
+	.init = debugfs_init,
+	.test_cases = debugfs_cases,
 };
 
-kunit_test_suite(format_suite);
+kunit_test_suite(debugfs_suite);

@@ -62,10 +62,10 @@ struct perf_event *bloodtest_event_open(const struct bloodtest_event_config *con
 	struct perf_event *event;
 	int err;
 
-	if (config->spare_nohz_full && tick_nohz_full_cpu(cpu))
+	if (config->skip_nohz_full && tick_nohz_full_cpu(cpu))
 		return ERR_PTR(-ECANCELED);
 	/* Perf adapts a period at the tick, and for that restarts the tick on every CPU. */
-	if (config->spare_nohz_full && tick_nohz_full_enabled() && attr.freq && !is_clock(&attr))
+	if (config->skip_nohz_full && tick_nohz_full_enabled() && attr.freq && !is_clock(&attr))
 		return ERR_PTR(-ECANCELED);
 	if (!cpu_online(cpu))
 		return ERR_PTR(-ENODEV);
