@@ -70,7 +70,7 @@ int bloodtest_deltas_init(struct bloodtest_deltas *deltas, struct bloodtest_chec
 	const size_t snapshot = sizeof(struct bloodtest_snapshot);
 
 	deltas->records = bloodtest_add_stream(checkup, &bloodtest_thread_layout, -1,
-					      BLOODTEST_MAX_RECORDS, 0);
+					       BLOODTEST_MAX_RECORDS, 0);
 	if (IS_ERR(deltas->records))
 		return PTR_ERR(deltas->records);
 

@@ -200,7 +200,8 @@ static void record_exit(struct bloodtest_checkup *checkup, struct process_state 
 	else
 		seen.flags |= BLOODTEST_TASK_NO_MEMORY;
 
-	record = checkup->hooks_off ? NULL : bloodtest_pages_add(&state->exited, BLOODTEST_GFP_NOWAIT);
+	record = checkup->hooks_off ? NULL :
+		 bloodtest_pages_add(&state->exited, BLOODTEST_GFP_NOWAIT);
 	if (record)
 		*record = seen;
 	spin_unlock(&checkup->lock);

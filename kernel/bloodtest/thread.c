@@ -348,7 +348,8 @@ static void thread_release(void *data)
 }
 
 const struct bloodtest_collector bloodtest_thread_collector = {
-	.needs		= BLOODTEST_COLLECT(process) | BLOODTEST_COLLECT(strings) | BLOODTEST_NEEDS_CGROUP,
+	.needs		= BLOODTEST_COLLECT(process) | BLOODTEST_COLLECT(strings) |
+			  BLOODTEST_NEEDS_CGROUP,
 	.size		= sizeof(struct thread_state),
 	.prepare	= thread_prepare,
 	.start		= thread_start,

@@ -112,7 +112,8 @@ static void add_map(struct maps_state *state, struct map_record seen, struct vm_
 		describe_file(&seen, vma);
 
 	spin_lock(&checkup->lock);
-	record = checkup->hooks_off ? NULL : bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
+	record = checkup->hooks_off ? NULL :
+		 bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
 	if (record) {
 		const char *name = name_of(vma, bloodtest_path_buffer(checkup));
 
