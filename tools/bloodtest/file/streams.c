@@ -124,6 +124,8 @@ static const struct member vital_members[] = {
 	MEMBER_TEXT(struct saved_vital, reason),
 	MEMBER(struct saved_vital, amount),
 	MEMBER(struct saved_vital, base),
+	MEMBER(struct saved_vital, at_least),
+	MEMBER(struct saved_vital, cut_short),
 };
 const struct layout vital_layout = LAYOUT("vitals", struct saved_vital, vital_members);
 

@@ -141,6 +141,8 @@ struct saved_vital {
 	const char *reason;
 	u64 amount;
 	u64 base;
+	u8 at_least;
+	u8 cut_short;
 };
 
 struct saved_range {

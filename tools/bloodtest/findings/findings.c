@@ -70,32 +70,44 @@ static void rank(struct finding *found, size_t count, struct findings *findings)
 				findings->list[i].cause = &findings->list[earlier];
 }
 
+static const char *explain_unknown(const struct context *ctx, const struct vital *gap)
+{
+	char label[VITAL_TEXT_SIZE];
+
+	vital_label(gap, label);
+	if (gap->at_least)
+		return ctx_printf(ctx, "Nothing was found, but \"%s\" is only a lower bound.",
+				  label);
+	return ctx_printf(ctx, "Nothing was found, but \"%s\" was not measured (%s).", label,
+			  gap->reason);
+}
+
 /* Finding nothing proves nothing about what was not measured. */
 static void judge_without_findings(const struct context *ctx, struct findings *findings)
 {
 	const struct vitals *vitals = ctx->vitals;
-	const struct vital *essential = NULL;
+	const struct vital *decisive = NULL;
+	bool bounds = false;
 	size_t gaps = 0;
 
 	for (size_t i = 0; i < vitals->count; i++) {
 		const struct vital *vital = &vitals->list[i];
 
 		/* --range NAME=off is how to say that a metric does not matter. */
-		if (vital_measured(vital) || vital->normal.kind == RANGE_NONE)
+		if (!vital_is_gap(vital) || vital->normal.kind == RANGE_NONE)
 			continue;
 		gaps++;
-		if (!essential && vital->metric->flags & METRIC_ESSENTIAL)
-			essential = vital;
+		bounds |= vital->at_least;
+		if (!decisive && (vital->cut_short || vital->metric->flags & METRIC_ESSENTIAL))
+			decisive = vital;
 	}
-	findings->verdict = essential ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
-	if (essential)
-		findings->verdict_text =
-			ctx_printf(ctx, "Nothing was found, but \"%s\" was not measured (%s).",
-				   essential->metric->label, essential->reason);
+	findings->verdict = decisive ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
+	if (decisive)
+		findings->verdict_text = explain_unknown(ctx, decisive);
 	else if (gaps)
 		findings->verdict_text =
-			ctx_printf(ctx, "Nothing was found wrong; %zu %s not measured.", gaps,
-				   gaps == 1 ? "test was" : "tests were");
+			ctx_printf(ctx, "Nothing was found wrong; %zu %s not measured%s.", gaps,
+				   gaps == 1 ? "test was" : "tests were", bounds ? " in full" : "");
 	else
 		findings->verdict_text = "Nothing was found wrong.";
 }

@@ -37,7 +37,7 @@ enum verdict {
 	VERDICT_HEALTHY,
 	VERDICT_WARNING,
 	VERDICT_CRITICAL,
-	VERDICT_UNKNOWN,	/* nothing was found, but an essential metric is missing */
+	VERDICT_UNKNOWN,	/* nothing was found, but the look had a gap that matters */
 };
 
 /* What does not apply is 0 or NULL. Names are from the machine: any bytes. */

@@ -82,7 +82,8 @@ bool find_oom_kill(const struct context *ctx, struct finding *finding)
 	else
 		guess_victims(ctx, finding, cgroup);
 	if (kills->amount > 1)
-		finding_printf(ctx, finding, "There were %llu kills in all.", kills->amount);
+		finding_printf(ctx, finding, "There were %s%llu kills in all.",
+			       kills->at_least ? "at least " : "", kills->amount);
 	finding->next = "dmesg lists who held the memory; raise the limit, or find the leak";
 	return true;
 }

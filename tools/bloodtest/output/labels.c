@@ -36,24 +36,6 @@ const char *vital_status_name(enum vital_status status)
 	return names[status];
 }
 
-const char *vital_label(const struct vital *vital, char text[VITAL_TEXT_SIZE])
-{
-	const char *label = vital->metric->label, *slot = strstr(label, "%s");
-	int before = slot ? slot - label : 0;
-
-	if (!slot)
-		strcpy(text, label);
-	else if (vital->subject)
-		snprintf(text, VITAL_TEXT_SIZE, "%.*s%.256s%s", before, label, vital->subject,
-			 slot + 2);
-	else if (slot[2])
-		snprintf(text, VITAL_TEXT_SIZE, "%.*s%s", before, label, slot + 3);
-	else
-		snprintf(text, VITAL_TEXT_SIZE, "%.*s%s%s", before, label, vital->metric->subject,
-			 strcmp(vital->metric->subject, "process") ? "s" : "es");
-	return text;
-}
-
 /* Small figures keep their decimals, so that a little never reads as nothing. */
 static char *put_number(enum metric_unit unit, double value, char *text)
 {
@@ -73,6 +55,15 @@ static char *put_number(enum metric_unit unit, double value, char *text)
 const char *vital_value(enum metric_unit unit, double value, char text[VITAL_TEXT_SIZE])
 {
 	strcpy(put_number(unit, value, text), units[unit].suffix);
+	return text;
+}
+
+const char *vital_result(const struct vital *vital, char text[VITAL_TEXT_SIZE])
+{
+	enum metric_unit unit = vital->metric->unit;
+	char *number = stpcpy(text, vital->at_least ? ">= " : "");
+
+	strcpy(put_number(unit, vital->value, number), units[unit].suffix);
 	return text;
 }
 

@@ -15,10 +15,9 @@ bool fleeting_subject(const struct metric *metric);
 const char *unit_name(enum metric_unit unit);
 const char *vital_status_name(enum vital_status status);
 
-/* Each fills @text and returns it: "Disk vda busy" (not escaped), "98 %", "< 90" or "". */
-#define VITAL_TEXT_SIZE	320
-const char *vital_label(const struct vital *vital, char text[VITAL_TEXT_SIZE]);
+/* Each fills @text and returns it: "98 %"; that or ">= 98 %"; "< 90" or "". */
 const char *vital_value(enum metric_unit unit, double value, char text[VITAL_TEXT_SIZE]);
+const char *vital_result(const struct vital *vital, char text[VITAL_TEXT_SIZE]);
 const char *vital_range(const struct vital *vital, char text[VITAL_TEXT_SIZE]);
 
 #endif

@@ -120,6 +120,34 @@ static void a_senseless_figure_feeds_no_finding(void **state)
 	assert_int_equal(findings->verdict, VERDICT_UNKNOWN);
 }
 
+static void a_lower_bound_in_range_is_a_gap(void **state)
+{
+	readings_add(&readings, METRIC_KERNEL_ERRORS, NULL, 0, 1)->at_least = true;
+	assert_string_equal(diagnose(), "");
+	assert_int_equal(findings->verdict, VERDICT_HEALTHY);
+	assert_contains(findings->verdict_text, "not measured in full");
+	assert_contains(fake_render(checkup, "text"), ">= 0");
+	assert_contains(fake_render(checkup, "json"), "\"at_least\"");
+
+	start_again();
+	readings_add(&readings, METRIC_RECENT_OOM_KILLS, NULL, 3, 1)->at_least = true;
+	assert_string_equal(diagnose(), "+oom-kill");
+	assert_contains(findings->list[0].summary, "at least 3 kills");
+}
+
+static void a_look_that_was_cut_short_is_unknown(void **state)
+{
+	readings_add_missing(&readings, METRIC_SPACE_USED, "/a", "late");
+	assert_string_equal(diagnose(), "");
+	assert_int_equal(findings->verdict, VERDICT_HEALTHY);
+
+	start_again();
+	readings_add_missing(&readings, METRIC_SPACE_USED, "/a", "late")->cut_short = true;
+	assert_string_equal(diagnose(), "");
+	assert_int_equal(findings->verdict, VERDICT_UNKNOWN);
+	assert_contains(findings->verdict_text, "\"Space used on /a\" was not measured (late)");
+}
+
 static void one_sign_is_no_alarm(void **state)
 {
 	static const struct {
@@ -337,6 +365,8 @@ int main(void)
 		CASE(steal_comes_before_the_saturation_that_it_causes),
 		CASE(steal_from_an_idle_machine_is_no_alarm),
 		CASE(a_senseless_figure_feeds_no_finding),
+		CASE(a_lower_bound_in_range_is_a_gap),
+		CASE(a_look_that_was_cut_short_is_unknown),
 		CASE(one_sign_is_no_alarm),
 		CASE(a_cause_is_as_bad_as_its_symptom),
 		CASE(a_bystander_is_no_cause),

@@ -319,6 +319,31 @@ static void kernel_log(void **state)
 	assert_string_equal(vitals.victims[1].cgroup, "/a");
 }
 
+static void a_wrapped_log_gives_lower_bounds(void **state)
+{
+	static const struct {
+		const char *first;
+		bool at_least;
+	} logs[] = {
+		{ "14,0,900000000,-;the first ever\n", false },
+		{ "14,50,699000000,-;older than five minutes\n", false },
+		{ "14,50,701000000,-;newer\n", true },
+	};
+	static struct kernel_log log;
+
+	for (size_t i = 0; i < ARRAY_SIZE(logs); i++) {
+		log = (struct kernel_log){};
+		readings = (struct readings){ .arena = &arena };
+		kernel_log_take(&log, arena_strdup(&arena, logs[i].first));
+		kernel_log_take(&log, arena_strdup(&arena, "3,51,950000000,-;an error\n"));
+		kernel_log_report(&log, MS(1000000), &readings);
+		assert_int_equal(readings_find(&readings, METRIC_KERNEL_ERRORS)->at_least,
+				 logs[i].at_least);
+		assert_int_equal(readings_find(&readings, METRIC_RECENT_OOM_KILLS)->at_least,
+				 logs[i].at_least);
+	}
+}
+
 #define CASE(name)	cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -329,6 +354,7 @@ int main(void)
 		CASE(a_cgroups_reclaim_is_not_the_machines),
 		CASE(stalls), CASE(a_missing_file_is_not_zero), CASE(busy_cgroups_only),
 		CASE(too_many_cgroups_is_said), CASE(mounts), CASE(kernel_log),
+		CASE(a_wrapped_log_gives_lower_bounds),
 	};
 
 	return cmocka_run_group_tests_name("probes", cases, NULL, NULL);

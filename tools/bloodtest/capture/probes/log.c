@@ -84,15 +84,30 @@ static void note_kill(struct kernel_log *log, char *text, u64 time_ns)
 	log->oom_cgroup[0] = '\0';
 }
 
+/* @fields is ",SEQUENCE,MICROSECONDS". */
+static bool take_stamp(char *fields, u64 *sequence, u64 *time_ns)
+{
+	if (*fields++ != ',' || !take_number(&fields, sequence) ||
+	    *fields++ != ',' || !take_number(&fields, time_ns))
+		return false;
+	*time_ns *= NSEC_PER_USEC;
+	return true;
+}
+
 /* "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT\n", and maybe further lines */
 void kernel_log_take(struct kernel_log *log, char *record)
 {
-	u64 priority, sequence, us;
+	u64 priority, sequence, time_ns;
 	struct log_event *event;
 	char *text;
 
+	if (!take_number(&record, &priority))
+		return;
+	if (!log->in_step && take_stamp(record, &sequence, &time_ns) && sequence)
+		log->lost_until_ns = time_ns;
+	log->in_step = true;
 	/* Only the kernel can log with facility 0. */
-	if (!take_number(&record, &priority) || priority > LOG_DEBUG)
+	if (priority > LOG_DEBUG)
 		return;
 	text = strchr(record, ';');
 	if (!text)
@@ -103,11 +118,10 @@ void kernel_log_take(struct kernel_log *log, char *record)
 			note_cgroup(log, text);
 		return;
 	}
-	if (*record++ != ',' || !take_number(&record, &sequence) ||
-	    *record++ != ',' || !take_number(&record, &us))
+	if (!take_stamp(record, &sequence, &time_ns))
 		return;
 	*strchrnul(text, '\n') = '\0';
-	event = add_event(&log->errors, us * NSEC_PER_USEC);
+	event = add_event(&log->errors, time_ns);
 	copy_text(event->text, sizeof(event->text), text, text + strlen(text));
 	note_kill(log, text, event->time_ns);
 }
@@ -135,11 +149,12 @@ static u64 age(const struct log_event *event, u64 now)
 
 void kernel_log_report(const struct kernel_log *log, u64 now, struct readings *readings)
 {
-	u64 kills = count_recent(&log->kills, now);
+	u64 kills = count_recent(&log->kills, now), errors = count_recent(&log->errors, now);
+	bool wrapped = log->lost_until_ns && log->lost_until_ns + RECENT_NS > now;
 	struct arena *arena = readings->arena;
 
-	readings_add(readings, METRIC_KERNEL_ERRORS, NULL, count_recent(&log->errors, now), 1);
-	readings_add(readings, METRIC_RECENT_OOM_KILLS, NULL, kills, 1);
+	readings_add(readings, METRIC_KERNEL_ERRORS, NULL, errors, 1)->at_least = wrapped;
+	readings_add(readings, METRIC_RECENT_OOM_KILLS, NULL, kills, 1)->at_least = wrapped;
 
 	readings->nr_errors = min(log->errors.total, LOG_KEPT);
 	readings->errors = arena_alloc(arena, LOG_KEPT, sizeof(*readings->errors));
@@ -177,6 +192,8 @@ static const char *catch_up(struct kernel_log *log)
 		ssize_t size = read(log->fd, record, sizeof(record) - 1);
 
 		/* EPIPE: the next record was overwritten, and we were moved on. */
+		if (size < 0 && errno == EPIPE)
+			log->in_step = false;
 		if (size < 0 && (errno == EPIPE || errno == EINTR))
 			continue;
 		if (size <= 0)

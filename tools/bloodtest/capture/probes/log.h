@@ -28,6 +28,8 @@ struct log_events {
 struct kernel_log {
 	bool opened;
 	int fd;
+	bool in_step;			/* the next record follows the last one taken */
+	u64 lost_until_ns;		/* records from before then were overwritten unread */
 	char oom_cgroup[256];		/* from the line before a kill's */
 	struct log_events errors, kills;
 };

@@ -3,6 +3,8 @@
  * The one table of metrics and their normal ranges. vitals.rst in the manual
  * gives the reason for each range.
  */
+#include <stdio.h>
+
 #include "model/vitals/vitals.h"
 
 #define ANY		{ RANGE_NONE, 0 }
@@ -179,3 +181,21 @@ const struct metric metrics[NR_METRICS] = {
 	[METRIC_KERNEL_ERRORS] = {
 		"kernel_errors", "Kernel errors in 5 min", NULL, COUNT, BELOW(1), HEADLINE },
 };
+
+const char *vital_label(const struct vital *vital, char text[VITAL_TEXT_SIZE])
+{
+	const char *label = vital->metric->label, *slot = strstr(label, "%s");
+	int before = slot ? slot - label : 0;
+
+	if (!slot)
+		strcpy(text, label);
+	else if (vital->subject)
+		snprintf(text, VITAL_TEXT_SIZE, "%.*s%.256s%s", before, label, vital->subject,
+			 slot + 2);
+	else if (slot[2])
+		snprintf(text, VITAL_TEXT_SIZE, "%.*s%s", before, label, slot + 3);
+	else
+		snprintf(text, VITAL_TEXT_SIZE, "%.*s%s%s", before, label, vital->metric->subject,
+			 strcmp(vital->metric->subject, "process") ? "s" : "es");
+	return text;
+}

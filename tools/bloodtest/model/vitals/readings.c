@@ -33,8 +33,8 @@ static struct vital *append(struct readings *readings, enum metric_id id, const 
 	return &readings->list[readings->count++];
 }
 
-void readings_add(struct readings *readings, enum metric_id id, const char *subject, u64 amount,
-		  u64 base)
+struct vital *readings_add(struct readings *readings, enum metric_id id, const char *subject,
+			   u64 amount, u64 base)
 {
 	struct vital *vital = append(readings, id, subject);
 
@@ -42,15 +42,17 @@ void readings_add(struct readings *readings, enum metric_id id, const char *subj
 	vital->base = base;
 	/* Of no packets, none was dropped. */
 	vital->value = base ? unit_scale[metrics[id].unit] * amount / base : 0;
+	return vital;
 }
 
-void readings_add_missing(struct readings *readings, enum metric_id id, const char *subject,
-			  const char *reason)
+struct vital *readings_add_missing(struct readings *readings, enum metric_id id,
+				   const char *subject, const char *reason)
 {
 	struct vital *vital = append(readings, id, subject);
 
 	vital->status = VITAL_NOT_MEASURED;
 	vital->reason = reason;
+	return vital;
 }
 
 const struct vital *readings_find(const struct readings *readings, enum metric_id id)

@@ -24,12 +24,13 @@ struct readings {
 
 /*
  * The value is @amount / @base: times 100 for a percentage, and with @base in
- * nanoseconds for a rate.
+ * nanoseconds for a rate. Both return the vital, for the caller to set at_least
+ * or cut_short. It is good until the next is added.
  */
-void readings_add(struct readings *readings, enum metric_id id, const char *subject, u64 amount,
-		  u64 base);
-void readings_add_missing(struct readings *readings, enum metric_id id, const char *subject,
-			  const char *reason);
+struct vital *readings_add(struct readings *readings, enum metric_id id, const char *subject,
+			   u64 amount, u64 base);
+struct vital *readings_add_missing(struct readings *readings, enum metric_id id,
+				   const char *subject, const char *reason);
 
 /* The first result of a metric, if it was measured. Good until the next is added. */
 const struct vital *readings_find(const struct readings *readings, enum metric_id id);

@@ -14,7 +14,7 @@ void readings_save(struct readings *readings, struct container *container)
 	     vital++) {
 		struct saved_vital saved = {
 			vital->metric->name, vital->subject, vital->reason,
-			vital->amount, vital->base
+			vital->amount, vital->base, vital->at_least, vital->cut_short
 		};
 
 		stream_put(stream, &saved);
@@ -34,6 +34,7 @@ static bool load_saved(struct container *container, struct readings *readings)
 
 	for (size_t i = 0; saved && i < count; i++) {
 		const char *subject;
+		struct vital *vital;
 
 		metric = metric_find(saved[i].name, metric);
 		if (!metric)
@@ -41,11 +42,13 @@ static bool load_saved(struct container *container, struct readings *readings)
 		subject = metric->subject ? saved[i].subject : NULL;
 		if (saved[i].reason || !measured(saved[i].amount) || !measured(saved[i].base) ||
 		    (metric->subject && !subject))
-			readings_add_missing(readings, metric - metrics, subject,
-					     saved[i].reason ?: "not recorded");
+			vital = readings_add_missing(readings, metric - metrics, subject,
+						     saved[i].reason ?: "not recorded");
 		else
-			readings_add(readings, metric - metrics, subject, saved[i].amount,
-				     saved[i].base);
+			vital = readings_add(readings, metric - metrics, subject, saved[i].amount,
+					     saved[i].base);
+		vital->at_least = saved[i].at_least && vital_measured(vital);
+		vital->cut_short = saved[i].cut_short;
 	}
 	return saved;
 }

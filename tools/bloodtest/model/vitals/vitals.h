@@ -148,6 +148,8 @@ struct vital {
 	const char *subject;
 	const char *reason;	/* why it was not measured, else NULL */
 	enum vital_status status;
+	bool at_least;		/* the value is a lower bound */
+	bool cut_short;		/* if it is a gap, that is by a cap or a deadline: UNKNOWN */
 	struct range normal;	/* the one in force */
 	double value;		/* in the metric's unit */
 	/* What the value is the ratio of: retransmits and segments, say. */
@@ -183,6 +185,16 @@ static inline bool vital_abnormal(const struct vital *vital)
 {
 	return vital && (vital->status == VITAL_HIGH || vital->status == VITAL_LOW);
 }
+
+/* A lower bound inside its normal range proves as little as no value. */
+static inline bool vital_is_gap(const struct vital *vital)
+{
+	return !vital_measured(vital) || (vital->at_least && !vital_abnormal(vital));
+}
+
+#define VITAL_TEXT_SIZE	320
+/* Fills @text and returns it: "Disk vda busy". The subject is not escaped. */
+const char *vital_label(const struct vital *vital, char text[VITAL_TEXT_SIZE]);
 
 /* A metric's result on @subject, or its worst if that is NULL. NULL if there is none. */
 const struct vital *vitals_find(const struct vitals *vitals, enum metric_id id,

@@ -88,8 +88,7 @@ static void put_vitals(struct json *json, const struct vitals *vitals)
 		const struct vital *vital = &vitals->list[i];
 
 		json_object(json, NULL);
-		json_string(json, "result", vital_measured(vital) ?
-			    vital_value(vital->metric->unit, vital->value, text) : NULL);
+		json_string(json, "result", vital_measured(vital) ? vital_result(vital, text) : NULL);
 		json_string(json, "range", vital_range(vital, text));
 		json_bool(json, "headline", vital_on_first_screen(vitals, vital));
 		json_end(json);

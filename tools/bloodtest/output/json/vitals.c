@@ -14,6 +14,8 @@ static void json_vital(struct json *json, const struct vital *vital)
 	json_string(json, "subject", vital->subject);
 	json_string(json, "label", vital_label(vital, label));
 	json_double(json, "value", vital_measured(vital) ? vital->value : NAN);
+	if (vital->at_least)
+		json_bool(json, "at_least", true);
 	json_string(json, "unit", unit_name(vital->metric->unit));
 	json_double(json, "normal_below", normal->kind == RANGE_BELOW ? normal->limit : NAN);
 	json_double(json, "normal_above", normal->kind == RANGE_ABOVE ? normal->limit : NAN);

@@ -154,7 +154,7 @@ static void put_vitals(struct prom *prom, const struct vitals *vitals)
 
 	prom_family(prom, "not_measured", NR_METRICS, "A test with a result missing.");
 	for (size_t i = 0; i < vitals->count; i++)
-		if (!vital_measured(&vitals->list[i]))
+		if (vital_is_gap(&vitals->list[i]))
 			prom_put(prom, LABELS("test", vitals->list[i].metric->name), 1);
 }
 

@@ -94,8 +94,8 @@ static void print_cell(struct text *text, const struct vital *vital)
 
 	if (vital_abnormal(vital))
 		text_style(text, STYLE_WARNING);
-	text_right(text, CELL_WIDTH, !vital ? "" : !vital_measured(vital) ? "?" :
-		   vital_value(vital->metric->unit, vital->value, words));
+	text_right(text, CELL_WIDTH,
+		   !vital ? "" : vital_measured(vital) ? vital_result(vital, words) : "?");
 	if (vital_abnormal(vital))
 		text_style(text, STYLE_PLAIN);
 }

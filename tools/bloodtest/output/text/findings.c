@@ -29,7 +29,7 @@ static void print_evidence(struct text *text, const struct finding *finding)
 		if (line.size)
 			buffer_add(&line, "; ", 2);
 		buffer_add(&line, label, strlen(label));
-		buffer_add(&line, " ", 1);
+		buffer_add(&line, " at least ", vital->at_least ? strlen(" at least ") : 1);
 		/* "98%", so that no line ends between a figure and its unit */
 		for (const char *at = value; *at; at++)
 			if (*at != ' ')

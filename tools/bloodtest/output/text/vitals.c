@@ -36,8 +36,7 @@ static void print_test(struct text *text, const struct vital *vital)
 		text_style(text, STYLE_DIM);
 		text_wrap(text, LABEL_WIDTH + 1, "not measured (%s)", vital->reason);
 	} else {
-		text_right(text, RESULT_WIDTH,
-			   vital_value(vital->metric->unit, vital->value, words));
+		text_right(text, RESULT_WIDTH, vital_result(vital, words));
 		text_tab(text, NORMAL_COLUMN);
 		text_left(text, FLAG_COLUMN - NORMAL_COLUMN - 1, vital_range(vital, words));
 	}
