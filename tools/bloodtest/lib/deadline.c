@@ -3,42 +3,55 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "lib/deadline.h"
+#include "lib/stuck_helpers.h"
 
-#define MAX_STUCK		64
-#define MAX_STUCK_OF_A_NAME	8
-#define MAX_ANSWER		(1024U << 20)
-#define ANSWER_FD		3
+#define MAX_ANSWER	(1024U << 20)
+#define ANSWER_FD	3
+#define READ_SIZE	4096
+/* How often a helper that keeps us waiting is looked at */
+#define LOOK_NS		(20 * NSEC_PER_MSEC)
+/* Even a helper that is only queued is given up, when it has had no CPU for this long. */
+#define STARVED_NS	(60 * NSEC_PER_SEC)
 
-/* Children that were killed and have not died yet. */
-static struct stuck_child {
+#define LATE		"no answer in time"
+#define OUT_OF_TIME	"time ran out before its turn"
+
+struct helper {
 	pid_t pid;
-	const char *name;
-} stuck_children[MAX_STUCK];
+	int fd;
+	struct buffer received;
+	size_t taken;			/* of that */
+	u64 looked_ns;			/* the last look: when it was, and what it found */
+	u64 cpu_ns;
+	bool asleep;
+	u64 ran_ns;			/* when cpu_ns was last seen to change */
+};
 
-/* Reaps those that have died. Returns a free place, or NULL if too many are stuck. */
-static struct stuck_child *place_for_child(const char *name)
+struct run {
+	struct deadline_job *job;
+	size_t item;
+	u64 item_ns, total_ns;		/* the time that the helpers have spent */
+};
+
+static u32 key_of(const struct deadline_job *job, size_t item)
 {
-	struct stuck_child *place = NULL;
-	int stuck = 0;
+	return job->key ? job->key(job->context, item) : NO_KEY;
+}
 
-	for (struct stuck_child *child = stuck_children; child < stuck_children + MAX_STUCK;
-	     child++) {
-		if (child->pid && waitpid(child->pid, NULL, WNOHANG))
-			child->pid = 0;
-		if (child->pid)
-			stuck += !strcmp(child->name, name);
-		else
-			place = child;
-	}
-	return stuck < MAX_STUCK_OF_A_NAME ? place : NULL;
+/* The helper has a copy of the list of stuck ones, and so skips the same items as the tool. */
+static bool must_skip(const struct deadline_job *job, size_t item)
+{
+	return stuck_helper_on(job->name, key_of(job, item));
 }
 
 /* Leaves @fd as ANSWER_FD, and nothing else that anyone could be waiting on. */
@@ -56,66 +69,166 @@ static void drop_descriptors(int fd)
 	}
 }
 
-/* Each answer follows its size. */
+/* An answer is sent after its size, and before enough NULs to align the next. */
+static size_t frame_size(u64 size)
+{
+	return (size / sizeof(size) + 2) * sizeof(size);
+}
+
 static void serve(const struct deadline_job *job, size_t item, int fd)
 {
 	struct buffer answer = {};
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	prctl(PR_SET_NAME, "bloodtest-probe");
+	prctl(PR_SET_NAME, HELPER_NAME);
 	drop_descriptors(fd);
 	for (; item < job->count; item++) {
 		u64 size;
 
+		if (must_skip(job, item))
+			continue;
 		answer.size = 0;
 		job->work(job->context, item, &answer);
 		size = answer.size;
-		buffer_reserve(&answer, sizeof(size));
+		memset(buffer_reserve(&answer, 2 * sizeof(size)), 0, 2 * sizeof(size));
 		memmove(answer.data + sizeof(size), answer.data, size);
 		memcpy(answer.data, &size, sizeof(size));
-		if (write_all(ANSWER_FD, answer.data, sizeof(size) + size))
+		if (write_all(ANSWER_FD, answer.data, frame_size(size)))
 			break;
 	}
 	_exit(0);
 }
 
-/* What has come is taken even past the deadline: it may be we who were late. */
-static bool receive(int fd, void *to, size_t size, u64 deadline)
+static u64 cpu_time(pid_t pid)
 {
-	while (size) {
-		struct pollfd wanted = { .fd = fd, .events = POLLIN };
-		ssize_t got = read(fd, to, size);
-		u64 now;
+	struct timespec time = {};
+	clockid_t clock;
 
-		if (got > 0) {
-			to = (char *)to + got;
-			size -= got;
-			continue;
-		}
-		now = now_ns();
-		if (!got || errno != EAGAIN || now >= deadline)
-			return false;
-		poll(&wanted, 1, min((deadline - now) / NSEC_PER_MSEC + 1, 1000ULL));
-	}
-	return true;
+	if (!clock_getcpuclockid(pid, &clock))
+		clock_gettime(clock, &time);
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-/* Returns the first item that was not done. */
-static size_t collect(const struct deadline_job *job, size_t item, int fd, u64 end)
+/* "PID (NAME) STATE PPID ...". The parent shows that /proc is of our pid namespace. */
+static bool is_runnable(pid_t pid)
 {
-	struct buffer answer = {};
+	char path[32], stat[128];
+	const char *state;
 
-	for (; item < job->count; item++) {
-		u64 deadline = min(add_measured(now_ns(), job->item_ns ?: job->total_ns), end);
-		u64 size;
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	read_small_file(AT_FDCWD, path, stat, sizeof(stat));
+	state = strrchr(stat, ')');
+	return state && !strncmp(state, ") R ", 4) && atoi(state + 4) == getpid();
+}
 
-		if (!receive(fd, &size, sizeof(size), deadline) || size > MAX_ANSWER ||
-		    !receive(fd, buffer_reserve(&answer, size), size, deadline))
-			break;
-		job->done(job->context, item, answer.data, size);
+/*
+ * Returns the time that the helper has spent since the last look. If it is asleep
+ * but has run since, nobody knows for how long it slept. That counts as one LOOK_NS,
+ * and not as the time between the looks, since we may have been queued too.
+ */
+static u64 look_at(struct helper *helper)
+{
+	bool asleep = !is_runnable(helper->pid);
+	u64 now = now_ns(), cpu_ns = max(cpu_time(helper->pid), helper->cpu_ns);
+	u64 spent = cpu_ns - helper->cpu_ns;
+
+	if (spent)
+		helper->ran_ns = now;
+	if (asleep)
+		spent = helper->asleep && !spent ? now - helper->looked_ns : max(spent, LOOK_NS);
+	helper->looked_ns = now;
+	helper->cpu_ns = cpu_ns;
+	helper->asleep = asleep;
+	return spent;
+}
+
+/* Waits for more of an answer, or for the next look. Returns why to give up, or NULL. */
+static const char *wait_for(struct run *run, struct helper *helper)
+{
+	struct pollfd wanted = { .fd = helper->fd, .events = POLLIN };
+	u64 next = helper->looked_ns + LOOK_NS, spent;
+	const struct deadline_job *job = run->job;
+
+	if (run->total_ns >= job->total_ns || (job->item_ns && run->item_ns >= job->item_ns))
+		return LATE;
+	if (helper->looked_ns - helper->ran_ns >= STARVED_NS && !helper->asleep)
+		return "its helper got no CPU";
+	if (poll(&wanted, 1, (next - min(next, now_ns()) + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC))
+		return NULL;
+	spent = look_at(helper);
+	run->total_ns += spent;
+	/* The first look at an item also covers those before it. */
+	run->item_ns += run->item_ns ? spent : min(spent, LOOK_NS) ?: 1;
+	return NULL;
+}
+
+/*
+ * Reads until @size bytes are there to be taken. Returns why they are not, or NULL.
+ * What has come is taken even past the deadline.
+ */
+static const char *receive(struct run *run, struct helper *helper, size_t size)
+{
+	struct buffer *received = &helper->received;
+	const char *why = NULL;
+
+	while (!why && received->size - helper->taken < size) {
+		size_t room;
+		ssize_t got;
+
+		received->size -= helper->taken;
+		if (helper->taken)
+			memmove(received->data, received->data + helper->taken, received->size);
+		helper->taken = 0;
+		room = max(size - received->size, (size_t)READ_SIZE);
+		got = read(helper->fd, buffer_reserve(received, room), room);
+		if (got > 0)
+			received->size += got;
+		else
+			why = got && errno == EAGAIN ? wait_for(run, helper) : "its helper died";
 	}
-	buffer_free(&answer);
-	return item;
+	return why;
+}
+
+/* Returns why the item is not done, or NULL. */
+static const char *collect(struct run *run, struct helper *helper)
+{
+	const char *why;
+	char *answer;
+	u64 size;
+
+	run->item_ns = 0;
+	why = receive(run, helper, sizeof(size));
+	if (why)
+		return why;
+	memcpy(&size, helper->received.data + helper->taken, sizeof(size));
+	if (size > MAX_ANSWER)
+		return "its answer is too long";
+	why = receive(run, helper, frame_size(size));
+	if (why)
+		return why;
+	answer = helper->received.data + helper->taken + sizeof(size);
+	helper->taken += frame_size(size);
+	run->job->done(run->job->context, run->item++, answer, size);
+	return NULL;
+}
+
+static void give_up(struct run *run, const char *why)
+{
+	struct deadline_job *job = run->job;
+
+	if (!job->nr_undone++)
+		snprintf(job->why, sizeof(job->why), "%s", why);
+	if (job->undone)
+		job->undone(job->context, run->item, why);
+	run->item++;
+}
+
+/* Returns whether any item is left. */
+static bool skip_stuck(struct run *run)
+{
+	while (run->item < run->job->count && must_skip(run->job, run->item))
+		give_up(run, "no answer to an earlier checkup yet");
+	return run->item < run->job->count;
 }
 
 /* Reaping a child that is on its way out adds its time to our cost. Exits can block too. */
@@ -130,35 +243,73 @@ static bool reap_soon(pid_t pid)
 	return waitpid(pid, NULL, WNOHANG);
 }
 
-size_t deadline_run(const struct deadline_job *job)
+/* 0 or -errno. */
+static int start_helper(const struct run *run, struct helper *helper)
 {
-	u64 end = add_measured(now_ns(), job->total_ns);
-	size_t item = 0, done = 0;
+	int ends[2], error;
 
-	while (item < job->count && now_ns() < end) {
-		struct stuck_child *place = place_for_child(job->name);
-		size_t first = item;
-		int ends[2];
-		pid_t pid;
-
-		if (!place || pipe2(ends, O_CLOEXEC))
-			break;
-		fcntl(ends[0], F_SETFL, O_NONBLOCK);
-		pid = fork();
-		if (!pid)
-			serve(job, item, ends[1]);
-		close(ends[1]);
-		if (pid > 0)
-			item = collect(job, item, ends[0], end);
+	if (pipe2(ends, O_CLOEXEC))
+		return -errno;
+	fcntl(ends[0], F_SETFL, O_NONBLOCK);
+	*helper = (struct helper){ .fd = ends[0], .looked_ns = now_ns() };
+	helper->ran_ns = helper->looked_ns;
+	helper->pid = fork();
+	if (!helper->pid)
+		serve(run->job, run->item, ends[1]);
+	error = helper->pid < 0 ? -errno : 0;
+	close(ends[1]);
+	if (error)
 		close(ends[0]);
-		if (pid < 0)
-			break;
+	return error;
+}
 
-		kill(pid, SIGKILL);
-		if (!reap_soon(pid))
-			*place = (struct stuck_child){ pid, job->name };
-		done += item - first;
-		item++;
+/* Takes its answers, up to the first item that it fails at, and ends it. */
+static void use_helper(struct run *run, struct helper *helper)
+{
+	const char *why = NULL;
+	u32 key = NO_KEY;
+
+	while (!why && skip_stuck(run))
+		why = collect(run, helper);
+	if (why) {
+		key = key_of(run->job, run->item);
+		give_up(run, why);
 	}
-	return job->count - done;
+	close(helper->fd);
+	buffer_free(&helper->received);
+	kill(helper->pid, SIGKILL);
+	if (!reap_soon(helper->pid))
+		stuck_helper_add(helper->pid, run->job->name, key);
+}
+
+size_t deadline_run(struct deadline_job *job)
+{
+	struct run run = { .job = job };
+	const char *why = NULL;
+	char text[sizeof(job->why)];
+
+	job->nr_undone = 0;
+	*job->why = '\0';
+	while (!why && run.item < job->count) {
+		bool room = stuck_helpers_have_room(job->name);
+		struct helper helper;
+		int error;
+
+		if (!skip_stuck(&run))
+			break;
+		if (!room || run.total_ns >= job->total_ns) {
+			why = room ? OUT_OF_TIME : "too many earlier helpers are stuck";
+			break;
+		}
+		error = start_helper(&run, &helper);
+		if (!error) {
+			use_helper(&run, &helper);
+			continue;
+		}
+		snprintf(text, sizeof(text), "cannot start a helper: %s", strerror(-error));
+		why = text;
+	}
+	while (skip_stuck(&run))
+		give_up(&run, why);
+	return job->nr_undone;
 }
