@@ -18,6 +18,7 @@
 #define MAX_ANSWER	(1024U << 20)
 #define ANSWER_FD	3
 #define READ_SIZE	4096
+#define GATHER_MS	1
 /* How often a helper that keeps us waiting is looked at */
 #define LOOK_NS		(20 * NSEC_PER_MSEC)
 /* Even a helper that is only queued is given up, when it has had no CPU for this long. */
@@ -31,6 +32,7 @@ struct helper {
 	int fd;
 	struct buffer received;
 	size_t taken;			/* of that */
+	bool flowing;			/* we have not waited for this item yet */
 	u64 looked_ns;			/* the last look: when it was, and what it found */
 	u64 cpu_ns;
 	bool asleep;
@@ -146,16 +148,26 @@ static u64 look_at(struct helper *helper)
 static const char *wait_for(struct run *run, struct helper *helper)
 {
 	struct pollfd wanted = { .fd = helper->fd, .events = POLLIN };
-	u64 next = helper->looked_ns + LOOK_NS, spent;
+	u64 looked_ns = helper->looked_ns, next = looked_ns + LOOK_NS, spent;
 	const struct deadline_job *job = run->job;
 
 	if (run->total_ns >= job->total_ns || (job->item_ns && run->item_ns >= job->item_ns))
 		return LATE;
 	if (helper->looked_ns - helper->ran_ns >= STARVED_NS && !helper->asleep)
 		return "its helper got no CPU";
+	/* Small answers gather for a moment, or each would cost two context switches. */
+	if (helper->flowing) {
+		helper->flowing = false;
+		poll(&(struct pollfd){ .fd = helper->fd }, 1, GATHER_MS);
+		if (now_ns() < next)
+			return NULL;
+		wanted.events = 0;
+	}
 	if (poll(&wanted, 1, (next - min(next, now_ns()) + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC))
 		return NULL;
 	spent = look_at(helper);
+	if (job->wall_clock)
+		spent = helper->looked_ns - looked_ns;
 	run->total_ns += spent;
 	/* The first look at an item also covers those before it. */
 	run->item_ns += run->item_ns ? spent : min(spent, LOOK_NS) ?: 1;
@@ -197,6 +209,7 @@ static const char *collect(struct run *run, struct helper *helper)
 	u64 size;
 
 	run->item_ns = 0;
+	helper->flowing = true;
 	why = receive(run, helper, sizeof(size));
 	if (why)
 		return why;

@@ -20,6 +20,7 @@ struct deadline_job {
 	size_t count;			/* items */
 	u64 item_ns;			/* for each; then a new helper goes on with the next */
 	u64 total_ns;			/* for all */
+	bool wall_clock;		/* time on a runqueue counts too */
 	void *context;
 	/* In the helper, which has a copy of our memory: adds its answer to @answer. */
 	void (*work)(void *context, size_t item, struct buffer *answer);

@@ -8,6 +8,7 @@
 #include "lib/deadline.h"
 #include "tests/fake.h"
 
+static bool wall_clock;
 static size_t sizes[8];
 static char reasons[8][80];
 
@@ -73,6 +74,7 @@ static size_t run(char *items, u64 item_ns, u64 total_ns)
 	struct deadline_job job = {
 		.name = "test", .count = strlen(items), .item_ns = item_ns, .total_ns = total_ns,
 		.context = items, .work = work, .done = done, .undone = undone,
+		.wall_clock = wall_clock,
 	};
 
 	memset(sizes, 0xff, sizeof(sizes));
@@ -103,6 +105,9 @@ static void cpu_time_counts_and_time_on_a_runqueue_does_not(void **state)
 	assert_int_equal(run("s.", MS(100), MS(60000)), 1);
 	assert_string_equal(reasons[0], "no answer in time");
 	assert_int_equal(run("q", MS(400), MS(400)), 0);
+	wall_clock = true;
+	assert_int_equal(run("q", MS(400), MS(400)), 1);
+	wall_clock = false;
 }
 
 static void a_helper_that_cannot_start_is_not_late(void **state)
