@@ -102,6 +102,7 @@ struct bloodtest_start {
 #define BLOODTEST_HAS_STEAL_TIME	0x20U	/* likewise */
 #define BLOODTEST_HAS_ADDRESSES		0x40U	/* raw kernel addresses are shown */
 #define BLOODTEST_LOW_MEMORY		0x80U	/* less was kept, since memory was short */
+#define BLOODTEST_SUSPENDED		0x100U	/* the machine slept in the window */
 
 /**
  * struct bloodtest_header - the start of a result, and of a saved file

@@ -2,15 +2,16 @@
 /* One checkup, from choosing its source to handing over its models. */
 #include <linux/perf_event.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "capture/steps.h"
+#include "lib/boost.h"
 
 /* A window that is longer than this shows its progress. */
 #define QUIET_NS	(2 * NSEC_PER_SEC)
+#define SHORT_WAIT_NS	(20 * NSEC_PER_MSEC)
 
 /* The best first */
 static const struct source *const sources[] = { &device_source, &proc_source };
@@ -19,26 +20,9 @@ static const struct source *const sources[] = { &device_source, &proc_source };
 static u64 not_ours_ns;
 static bool taken_before;
 
-static u64 children_ns(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_CHILDREN, &usage);
-	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NSEC_PER_SEC +
-	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NSEC_PER_USEC;
-}
-
-static u64 own_ns(void)
-{
-	struct timespec own;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
-	return own.tv_sec * NSEC_PER_SEC + own.tv_nsec;
-}
-
 static void add_cost(struct capture *capture, struct checkup *checkup)
 {
-	u64 spent = own_ns() + children_ns();
+	u64 spent = own_cpu_ns() + children_cpu_ns();
 
 	container_put(checkup->container, &cost_layout,
 		      &(struct cost){ spent - min(spent, not_ours_ns) });
@@ -88,14 +72,14 @@ static const char *sleep_through(struct capture *capture, u64 start)
 
 static int hold_window(struct capture *capture)
 {
-	u64 start = now_ns(), before = children_ns();
+	u64 start = now_ns(), before = children_cpu_ns();
 	pid_t pid = capture->request->command ? command_start(capture->request->command) : 0;
 
 	if (pid < 0)
 		return -1;
 	capture->about.command_pid = pid;
 	capture->about.ended_by = sleep_through(capture, start);
-	not_ours_ns += children_ns() - before;
+	not_ours_ns += children_cpu_ns() - before;
 	return 0;
 }
 
@@ -127,6 +111,7 @@ static struct container *measure(struct capture *capture, const struct source *s
 	if (!container)
 		return NULL;
 	probes_after(capture);
+	trim_to_fit(container, memory_allowed);
 	put_about(container, capture->about);
 	return container;
 }
@@ -167,6 +152,16 @@ int source_choose(const char *name, const struct source **source)
 	return fail("--source: \"%s\" is not auto, kernel or proc", name);
 }
 
+u64 turn_wait_ns(const struct checkup *checkup)
+{
+	const struct accounts *accounts = checkup->accounts;
+	u64 runnable = 0;
+
+	for (size_t i = 0; i < accounts->nr_threads; i++)
+		runnable += accounts->threads[i].state == 'R';
+	return runnable * checkup->container->header.tick_ns / (accounts->nr_online ?: 1);
+}
+
 /* The cost comes last, so that it counts the others. */
 static void (*const steps[])(struct capture *capture, struct checkup *checkup) = {
 	add_cmdlines, add_profile, add_counters, add_vitals, add_cost,
@@ -190,8 +185,10 @@ struct checkup *capture_checkup(const struct request *request)
 	};
 	struct checkup *checkup;
 
+	if (!request->no_boost)
+		boost_begin();
 	/* The first checkup also pays for starting the tool. */
-	not_ours_ns = children_ns() + (taken_before ? own_ns() : 0);
+	not_ours_ns = children_cpu_ns() + (taken_before ? own_cpu_ns() : 0);
 	taken_before = true;
 	catch_stop_signals();
 	capture.about = (struct about){
@@ -203,6 +200,9 @@ struct checkup *capture_checkup(const struct request *request)
 		.cgroups = cgroup_survey(),
 	};
 	checkup = checkup_open(from_best_source(&capture));
+	/* The rest can take its turn like any other work, unless that would make it late. */
+	if (!checkup || turn_wait_ns(checkup) < SHORT_WAIT_NS)
+		boost_end();
 	for (size_t i = 0; checkup && i < ARRAY_SIZE(steps); i++)
 		steps[i](&capture, checkup);
 

@@ -19,6 +19,7 @@ struct request {
 	bool progress;			/* show it, on a terminal */
 	struct scope scope;		/* its command lines are read; its cgroup is sampled */
 	bool no_cmdline;
+	bool no_boost;
 
 	bool no_profile;
 	bool overwrite;

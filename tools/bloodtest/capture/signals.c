@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sleeping until a time or a signal, and running the command of "-- COMMAND". */
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "capture/steps.h"
+#include "lib/boost.h"
 
 /* Whoever asks this often means it, even if we are blocked on our output. */
 #define SIGNALS_TO_KILL	3
@@ -79,10 +81,15 @@ int wait_until(u64 deadline, struct pollfd *fds, size_t nr_fds)
 
 pid_t command_start(char **argv)
 {
+	posix_spawnattr_t attributes;
 	pid_t pid;
 
 	catch_wake(SIGCHLD);
-	errno = posix_spawnp(&pid, *argv, NULL, NULL, argv, environ);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setschedpolicy(&attributes, SCHED_OTHER);
+	posix_spawnattr_setflags(&attributes, boosted() ? POSIX_SPAWN_SETSCHEDULER : 0);
+	errno = posix_spawnp(&pid, *argv, NULL, &attributes, argv, environ);
+	posix_spawnattr_destroy(&attributes);
 	if (errno) {
 		/* As in the shell. */
 		command_status = W_EXITCODE(errno == ENOENT ? 127 : 126, 0);
@@ -112,6 +119,8 @@ int command_poll(void)
 
 int capture_command_status(void)
 {
+	if (running_pid)
+		boost_end();
 	reap_command(0);
 	if (command_status < 0)
 		return -1;

@@ -4,6 +4,7 @@
 #define BLOODTEST_STEPS_H
 
 #include "capture/capture.h"
+#include "capture/headroom.h"
 #include "file/profile_streams.h"
 
 struct capture {
@@ -11,6 +12,7 @@ struct capture {
 	u64 duration_ns;		/* the longest that the window will be */
 	bool open_ended;		/* it lasts as long as a command, with no -d */
 	int cgroup_fd;			/* the directory of --cgroup, or -1 */
+	bool quiet_cpus;		/* there are nohz_full CPUs, to be left alone */
 	const struct event *counters;	/* the request's, or the default ones */
 	size_t nr_counters;
 	struct arena arena;		/* freed when the capture ends */
@@ -54,6 +56,9 @@ void add_cmdlines(struct capture *capture, struct checkup *checkup);
 void add_profile(struct capture *capture, struct checkup *checkup);
 void add_counters(struct capture *capture, struct checkup *checkup);
 void add_vitals(struct capture *capture, struct checkup *checkup);
+
+/* About how long a thread of normal priority waits for a CPU: a tick for each before it. */
+u64 turn_wait_ns(const struct checkup *checkup);
 
 /* Its pid, or fail(). */
 pid_t command_start(char **argv);

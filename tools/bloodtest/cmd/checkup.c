@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloodtest, and bloodtest record: one checkup, as a report or as a file. */
 #include "cmd/cli.h"
+#include "lib/boost.h"
 
 static int run_checkup(char **args)
 {
+	/* Before the output is opened: to block there would cost a turn. */
+	if (!settings.request.no_boost)
+		boost_begin();
 	settings.request.progress = true;
 	return produce(settings.format ?: formats, take_report, args);
 }

@@ -216,6 +216,8 @@ const struct cli_option common_options[] = {
 	  FOR_CAPTURE | FOR_REPORT, .flag = &settings.request.no_cmdline },
 	{ "source", 0, "SOURCE", "kernel, proc, or auto (the default), which falls back on /proc",
 	  FOR_CAPTURE, .set = set_source },
+	{ "no-boost", 0, NULL, "do not use real-time priority to be on time",
+	  FOR_CAPTURE, .flag = &settings.request.no_boost },
 	{ "no-profile", 0, NULL, "sample no call stacks",
 	  FOR_CAPTURE, .flag = &settings.request.no_profile, .verify = verify_no_profile },
 	{ "frequency", 'F', "HZ",

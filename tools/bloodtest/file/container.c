@@ -228,10 +228,10 @@ void *container_load_sized(struct container *container, const struct layout *lay
 	return items;
 }
 
-bool all_recorded(const struct container *container, const struct layout *layout)
+bool first_recorded(const struct container *container, const struct layout *layout, size_t count)
 {
 	for_each_stream(stream, container, layout->name)
-		for (size_t i = 0; i < layout->nr_members; i++)
+		for (size_t i = 0; i < count; i++)
 			if (!stream_field(stream, layout->members[i].name).count)
 				return false;
 	return true;

@@ -231,6 +231,10 @@ void stream_put(struct stream *stream, const void *item);
 /* The same, to the stream of this layout, which is added if need be. */
 void container_put(struct container *container, const struct layout *layout, const void *item);
 
+/* These two count what the stream no longer has as lost. The second takes over @records. */
+void stream_truncate(struct stream *stream, size_t count);
+void stream_replace(struct stream *stream, struct buffer *records);
+
 /* Forgets the records, which another stream now stands for. What was lost still counts. */
 static inline void stream_clear(struct stream *stream)
 {
@@ -247,8 +251,9 @@ void *container_load_sized(struct container *container, const struct layout *lay
 			   size_t *count);
 #define container_load(container, layout, count) \
 	container_load_sized(container, layout, (layout)->size, count)
-/* Whether no stream of this layout lacks one of its fields. */
-bool all_recorded(const struct container *container, const struct layout *layout);
+/* Whether no stream of this layout lacks one of its first @count fields. */
+bool first_recorded(const struct container *container, const struct layout *layout, size_t count);
+#define all_recorded(container, layout)	first_recorded(container, layout, (layout)->nr_members)
 
 /* For loading some records only. Members that the layout does not name are left alone. */
 struct loader {

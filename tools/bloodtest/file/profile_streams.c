@@ -93,6 +93,7 @@ static const struct member stuck_members[] = {
 	MEMBER(struct stuck_record, ran),
 	MEMBER(struct stuck_record, nr_kernel),
 	MEMBER_ARRAY(struct stuck_record, frames),
+	MEMBER(struct stuck_record, denied),
 };
 const struct layout stuck_layout = LAYOUT("stuck", struct stuck_record, stuck_members);
 
@@ -100,6 +101,7 @@ static const struct member event_count_members[] = {
 	MEMBER(struct event_count, event),
 	MEMBER(struct event_count, cpu),
 	MEMBER_SIGNED(struct event_count, error),
+	MEMBER_SIGNED(struct event_count, generic_error),
 	MEMBER(struct event_count, value),
 	MEMBER(struct event_count, enabled_ns),
 	MEMBER(struct event_count, running_ns),

@@ -55,6 +55,7 @@ struct mapping_record {
 };
 
 #define STUCK_MAX_DEPTH		32U
+#define STUCK_FIRST_FIELDS	7	/* that every release has */
 
 struct stuck_record {
 	u32 tid;
@@ -64,6 +65,7 @@ struct stuck_record {
 	u8 ran;
 	u32 nr_kernel;
 	u32 frames[STUCK_MAX_DEPTH];
+	u8 denied;
 };
 
 /* A record of the streams "sampling" and "counters". */
@@ -71,6 +73,7 @@ struct event_count {
 	u32 event;
 	u32 cpu;
 	s32 error;
+	s32 generic_error;		/* the same, as asm-generic/errno.h numbers it */
 	u64 value;
 	u64 enabled_ns;
 	u64 running_ns;

@@ -51,6 +51,7 @@ static const struct member walks_members[] = {
 	MEMBER(struct walks, start_walk_ns),
 	MEMBER(struct walks, end_walk_ns),
 	MEMBER(struct walks, nr_threads),
+	MEMBER(struct walks, dropped_cpu_ns),
 };
 const struct layout walks_layout = LAYOUT("walks", struct walks, walks_members);
 
@@ -85,6 +86,7 @@ static const struct member thread_members[] = {
 	MEMBER(struct thread_record, exit_code),
 	MEMBER(struct thread_record, cpu),
 	MEMBER(struct thread_record, cgroup_id),
+	MEMBER(struct thread_record, interval_ns),
 };
 const struct layout thread_layout = LAYOUT("threads", struct thread_record, thread_members);
 

@@ -91,6 +91,7 @@ struct walks {
 	u64 start_walk_ns;
 	u64 end_walk_ns;
 	u64 nr_threads;
+	u64 dropped_cpu_ns;		/* of the threads that have no record, at least */
 };
 
 struct thread_record {
@@ -105,6 +106,7 @@ struct thread_record {
 	u32 exit_code;
 	u32 cpu;
 	u64 cgroup_id;
+	u64 interval_ns;		/* between the two readings that the usage is from */
 	struct usage usage;
 };
 

@@ -110,6 +110,24 @@ void container_put(struct container *container, const struct layout *layout, con
 	stream_put(stream ?: container_add(container, layout), item);
 }
 
+void stream_truncate(struct stream *stream, size_t count)
+{
+	if (count >= stream->count)
+		return;
+	stream->lost += stream->count - count;
+	stream->flags |= BLOODTEST_STREAM_TRUNCATED;
+	stream->count = count;
+}
+
+void stream_replace(struct stream *stream, struct buffer *records)
+{
+	buffer_free(&stream->added);
+	stream->added = *records;
+	stream->data = (const u8 *)records->data;
+	stream->block_size = 0;
+	stream_truncate(stream, records->size / stream->record_size);
+}
+
 u32 container_checksum(const void *data, size_t size)
 {
 	struct bloodtest_header header;

@@ -105,7 +105,8 @@ const char *name_process(const struct context *ctx, const struct process *proces
 const char *name_row(const struct context *ctx, const struct group *row)
 {
 	const char *name = row->count == 1 ? name_process(ctx, row->processes[0]) :
-					     ctx_printf(ctx, "%s x%zu", row->name, row->count);
+					     ctx_printf(ctx, "%s x%zu%s", row->name, row->count,
+							ctx->accounts->incomplete ? "+" : "");
 
 	if (!starter(row))
 		return name;

@@ -115,7 +115,8 @@ bool find_blocked_tasks(const struct context *ctx, struct finding *finding)
 		finding->severity = SEVERITY_NOTE;
 	for (size_t i = 0; !where && i < stuck->nr_groups; i++)
 		for (size_t at = 0; at < stuck->groups[i].never_ran; at++)
-			if (stuck->groups[i].threads[at].pid == row->processes[0]->pid)
+			if (stuck->groups[i].threads[at].pid == row->processes[0]->pid &&
+			    !stuck->groups[i].threads[at].denied)
 				where = stuck->groups[i].where;
 	add_evidence(finding, blocked);
 	add_evidence(finding, worst(ctx, METRIC_IO_PRESSURE));

@@ -46,7 +46,11 @@ static bool infer_short_lived(const struct context *ctx, struct finding *finding
 	const struct vital *forks = worst(ctx, METRIC_FORKS);
 	const struct process *parent = NULL;
 	u64 unseen_ns = balance->residual_ns, most = 0;
+	/* Some kernels keep these out of every thread's time, and /proc does not say which. */
+	u64 unowned_ns = or_zero(accounts->total.irq_ns) + or_zero(accounts->total.softirq_ns) +
+			 or_zero(accounts->total.steal_ns);
 
+	unseen_ns -= min(unseen_ns, unowned_ns);
 	if (!vital_measured(forks) || !is_stream(ctx, forks->amount) ||
 	    !measured(balance->busy_ns) || !measured(balance->attributed_ns) ||
 	    balance->residual_ns <= 0 || normal->kind == RANGE_NONE ||
@@ -60,6 +64,9 @@ static bool infer_short_lived(const struct context *ctx, struct finding *finding
 			parent = process;
 		}
 	}
+	/* Threads that were lost, or read far from the window's edges, leave a residual too. */
+	if (!parent && (accounts->incomplete || unseen_ns <= balance->tolerance_ns))
+		return false;
 	explain_by_share(ctx, finding, unseen_ns,
 			 EXPLAINS(CPU_SATURATED) | EXPLAINS(KERNEL_TIME));
 	add_evidence(finding, forks);
@@ -80,7 +87,7 @@ bool find_short_lived(const struct context *ctx, struct finding *finding)
 	const struct view *machine = &ctx->accounts->machine;
 	const struct group *row;
 	size_t count = 0;
-	u64 forking_ns;
+	u64 forking_ns, dropped_ns = ctx->accounts->dropped_cpu_ns;
 
 	if (!checkup_has(ctx->checkup, MEASURED_EXITS))
 		return infer_short_lived(ctx, finding);
@@ -99,15 +106,21 @@ bool find_short_lived(const struct context *ctx, struct finding *finding)
 	/* The parent pays for the forks. */
 	forking_ns = row && row->parent ? row->parent->usage.system_ns : 0;
 	if (vital_abnormal(used))
-		explain_by_share(ctx, finding, add_measured(used->amount, forking_ns),
+		explain_by_share(ctx, finding,
+				 add_measured(add_measured(used->amount, dropped_ns), forking_ns),
 				 EXPLAINS(CPU_SATURATED) | EXPLAINS(KERNEL_TIME));
 	else
 		finding->severity = SEVERITY_NOTE;
 	add_evidence(finding, used);
 	add_evidence(finding, worst(ctx, METRIC_FORKS));
-	finding_printf(ctx, finding, "%zu short-lived processes used %.0f%% of the busy time%s%s.",
-		       count, share_of_busy(ctx, used->amount), row ? ": " : "",
+	finding_printf(ctx, finding,
+		       "%s%zu short-lived processes used %s%.0f%% of the busy time%s%s.",
+		       used->at_least ? "At least " : "", count, used->at_least ? "at least " : "",
+		       share_of_busy(ctx, used->amount), row ? ": " : "",
 		       row ? name_row(ctx, row) : "");
+	if (dropped_ns)
+		finding_printf(ctx, finding, "Another %.0f%% went to tasks that were dropped.",
+			       share_of_busy(ctx, dropped_ns));
 	finding->next = pid_command(ctx, row, "bloodtest --all lists them");
 	return true;
 }

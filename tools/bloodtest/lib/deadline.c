@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/boost.h"
 #include "lib/deadline.h"
 #include "lib/stuck_helpers.h"
 
@@ -266,7 +267,7 @@ static int start_helper(const struct run *run, struct helper *helper)
 	fcntl(ends[0], F_SETFL, O_NONBLOCK);
 	*helper = (struct helper){ .fd = ends[0], .looked_ns = now_ns() };
 	helper->ran_ns = helper->looked_ns;
-	helper->pid = fork();
+	helper->pid = boost_fork(!run->job->can_spin);
 	if (!helper->pid)
 		serve(run->job, run->item, ends[1]);
 	error = helper->pid < 0 ? -errno : 0;
@@ -293,6 +294,7 @@ static void use_helper(struct run *run, struct helper *helper)
 	kill(helper->pid, SIGKILL);
 	if (!reap_soon(helper->pid))
 		stuck_helper_add(helper->pid, run->job->name, key);
+	boost_reaped();
 }
 
 size_t deadline_run(struct deadline_job *job)

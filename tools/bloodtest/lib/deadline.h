@@ -21,6 +21,7 @@ struct deadline_job {
 	u64 item_ns;			/* for each; then a new helper goes on with the next */
 	u64 total_ns;			/* for all */
 	bool wall_clock;		/* time on a runqueue counts too */
+	bool can_spin;			/* it parses what others wrote: never real-time */
 	void *context;
 	/* In the helper, which has a copy of our memory: adds its answer to @answer. */
 	void (*work)(void *context, size_t item, struct buffer *answer);

@@ -18,6 +18,7 @@ static const struct {
 	{ EBUSY, "another program holds the PMU" },
 	{ EAGAIN, "another program holds the PMU" },
 	{ ENOMEM, "no memory" },
+	{ ETIMEDOUT, "a CPU did not answer an interrupt in time" },
 };
 
 static const char never_ran[] = "it never had a turn on the PMU";
@@ -31,10 +32,24 @@ const char *event_error(int error)
 	return "the event did not open";
 }
 
+/* A file can be from another architecture. Of the reasons, only these three differ. */
+static int local_error(const struct event_count *count)
+{
+	switch (count->generic_error) {
+	case 95:
+		return EOPNOTSUPP;
+	case 110:
+		return ETIMEDOUT;
+	case 125:
+		return ECANCELED;
+	}
+	return count->generic_error ?: count->error;
+}
+
 static const char *why_missed(const struct event_count *reading)
 {
 	if (reading->error)
-		return event_error(reading->error);
+		return event_error(local_error(reading));
 	if (!measured(reading->value) || !measured(reading->enabled_ns) ||
 	    !measured(reading->running_ns))
 		return "not recorded";

@@ -28,12 +28,14 @@ static const char *waits_in(const struct stuck_thread *thread)
 	for (u32 i = 0; i < thread->depth; i++)
 		if (!is_sleeping(thread->stack[i]))
 			return thread->stack[i];
+	if (thread->denied)
+		return "[not permitted to see]";
 	return thread->depth ? thread->stack[0] : UNKNOWN_NAME;
 }
 
 static int compare_stacks(const struct stuck_thread *a, const struct stuck_thread *b)
 {
-	int order = compare_u64(a->depth, b->depth);
+	int order = compare_u64(a->depth, b->depth) ?: a->denied - b->denied;
 
 	for (u32 i = 0; !order && i < a->depth; i++)
 		if (a->stack[i] != b->stack[i])
@@ -94,6 +96,7 @@ static void load_threads(struct checkup *checkup, struct stuck *stuck,
 		thread->process_start_ns = record->process_start_ns;
 		thread->comm = record->comm;
 		thread->ran = record->ran;
+		thread->denied = record->denied;
 		thread->depth = min(record->nr_kernel, STUCK_MAX_DEPTH);
 		for (u32 i = 0; i < thread->depth; i++) {
 			u64 index = record->frames[i];
@@ -114,7 +117,7 @@ void stuck_load(struct checkup *checkup)
 	records = container_load(checkup->container, &stuck_layout, &count);
 	if (!records)
 		stuck->missing = checkup->about.no_stacks ?: "not recorded";
-	else if (!all_recorded(checkup->container, &stuck_layout))
+	else if (!first_recorded(checkup->container, &stuck_layout, STUCK_FIRST_FIELDS))
 		stuck->missing = "not recorded";
 	if (stuck->missing)
 		return;

@@ -15,6 +15,7 @@ struct stuck_thread {
 	u64 process_start_ns;
 	const char *comm;
 	bool ran;		/* had some CPU time in the window */
+	bool denied;		/* the caller may not ptrace it, so there is no stack */
 	u32 depth;
 	const char *stack[STUCK_MAX_DEPTH];	/* innermost first; "[unknown]" if not known */
 };

@@ -76,3 +76,23 @@ struct report *report_new(const struct checkup *checkup, const struct scope *sco
 		narrow_stuck(report, checkup->arena);
 	return report;
 }
+
+size_t report_caveats(const struct report *report, const char *caveats[MAX_CAVEATS_OF_REPORT])
+{
+	const struct checkup *checkup = report->checkup;
+	u64 late = checkup->accounts->nr_read_late;
+	size_t count = 0;
+
+	if (checkup->container->header.flags & BLOODTEST_LOW_MEMORY)
+		caveats[count++] =
+			"Memory was short, so this checkup kept less than it could have.";
+	if (checkup->container->header.flags & BLOODTEST_SUSPENDED)
+		caveats[count++] = "The machine was suspended; that time is not in the window.";
+	if (checkup->accounts->incomplete)
+		caveats[count++] = "Some tasks were dropped: counts and sums are lower bounds.";
+	if (late)
+		caveats[count++] = arena_printf(checkup->arena,
+						"%llu thread%s read late, and scaled to the window.",
+						late, late == 1 ? " was" : "s were");
+	return count;
+}

@@ -26,6 +26,11 @@ struct report {
  */
 struct report *report_new(const struct checkup *checkup, const struct scope *scope);
 
+#define MAX_CAVEATS_OF_REPORT	4
+
+/* Sentences on why the figures of tasks are less than exact. Returns how many. */
+size_t report_caveats(const struct report *report, const char *caveats[MAX_CAVEATS_OF_REPORT]);
+
 static inline const char *report_cmdline(const struct report *report, const struct process *process)
 {
 	return report->no_cmdline ? NULL : process->cmdline;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The accounts, on results that no virtual machine would give. */
+#include "capture/headroom.h"
 #include "lib/text.h"
 #include "tests/fake.h"
 
@@ -216,6 +217,56 @@ static void of_sleepers_only_the_largest_are_listed(void **state)
 	assert_int_equal(fake_report(checkup)->view->nr_processes, 1000);
 }
 
+static void put_thread(struct container *made, u32 pid, u64 interval_ns, struct usage usage)
+{
+	container_put(made, &thread_layout, &(struct thread){
+		.tid = pid, .pid = pid, .process_start_ns = pid, .interval_ns = interval_ns,
+		.usage = usage,
+	});
+}
+
+static void a_share_is_over_the_threads_own_interval(void **state)
+{
+	struct container *made = fake_container();
+
+	put_thread(made, 1, MS(500), (struct usage){ .cpu_ns = MS(500), .read_bytes = 4096 });
+	put_thread(made, 2, MS(4000), (struct usage){ .cpu_ns = MS(1000), .wait_ns = MS(3000) });
+	put_thread(made, 3, MS(1005), (struct usage){ .cpu_ns = MS(100), .wait_ns = MS(1530) });
+	load(made);
+	assert_int_equal(accounts->threads[0].usage.cpu_ns, MS(1000));
+	assert_int_equal(accounts->threads[0].usage.read_bytes, 8192);
+	assert_int_equal(accounts->threads[1].usage.cpu_ns, MS(250));
+	assert_int_equal(accounts->threads[1].usage.wait_ns, MS(750));
+	assert_int_equal(accounts->threads[2].usage.cpu_ns, MS(100));
+	assert_int_equal(accounts->threads[2].usage.wait_ns, MS(1000));
+	assert_contains(fake_render(checkup, "text"), "2 threads were read late");
+}
+
+static u64 a_megabyte(void)
+{
+	return 1 << 20;
+}
+
+static void short_memory_costs_exits_and_never_the_living(void **state)
+{
+	struct container *made = fake_container();
+
+	fake_cpu(made, 0, MS(500));
+	for (u32 pid = 100; pid < 10100; pid++)
+		fake_child(made, pid, 20, "job", 1000);
+	fake_process(made, 20, 1, "app", MS(400));
+	trim_to_fit(made, a_megabyte);
+	load(made);
+	assert_in_range(accounts->nr_threads, 100, a_megabyte() / THREAD_BYTES);
+	assert_int_equal(accounts->nr_threads + container_lost(checkup->container, "threads"),
+			 10001);
+	assert_int_equal(accounts->nr_exited, accounts->nr_threads - 1);
+	assert_int_equal(find_process(accounts, 20, 20)->usage.cpu_ns, MS(400));
+	assert_contains(fake_render(checkup, "text"), "Memory was short");
+	assert_contains(fake_render(checkup, "json"), "counts and sums are lower bounds");
+	assert_int_equal(fake_report(checkup)->findings->verdict, VERDICT_UNKNOWN);
+}
+
 static void a_circle_of_parents_ends(void **state)
 {
 	struct container *made = fake_container();
@@ -316,6 +367,8 @@ int main(void)
 		TEST(crowds_are_one_row_under_who_started_them),
 		TEST(a_pid_used_twice_is_two_processes),
 		TEST(of_sleepers_only_the_largest_are_listed),
+		TEST(a_share_is_over_the_threads_own_interval),
+		TEST(short_memory_costs_exits_and_never_the_living),
 		TEST(a_circle_of_parents_ends),
 		TEST(cgroups_sum_their_subtrees),
 		TEST(what_was_lost_is_told),

@@ -96,6 +96,11 @@ static void the_cpus_of_a_hybrid_machine_are_named(void **state)
 	assert_contains(text, "Not counted on CPUs 2-3: no PMU here has this event.");
 }
 
+static void an_errno_of_mips_keeps_its_meaning(void **state)
+{
+	assert_contains(COUNT({ .error = 158, .generic_error = 125 })->missing, "nohz_full");
+}
+
 static void a_unit_is_applied(void **state)
 {
 	const struct event_count reading = RAN(0, 50, SECOND, SECOND);
@@ -114,6 +119,7 @@ int main(void)
 		cmocka_unit_test_teardown(nearly_all_of_the_time_is_not_all, release),
 		cmocka_unit_test_teardown(none_of_the_time_is_not_counted, release),
 		cmocka_unit_test_teardown(the_cpus_of_a_hybrid_machine_are_named, release),
+		cmocka_unit_test_teardown(an_errno_of_mips_keeps_its_meaning, release),
 		cmocka_unit_test_teardown(a_unit_is_applied, release),
 	};
 

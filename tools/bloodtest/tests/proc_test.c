@@ -66,6 +66,7 @@ static void only_the_window_is_charged(void **state)
 	struct checkup *checkup;
 
 	after[3].start_ns = MS(100500);
+	after[3].read_ns = made->header.end_ns;
 	proc_put_tasks(made, &start, &end);
 	checkup = fake_load(made);
 	accounts = checkup->accounts;

@@ -194,6 +194,20 @@ static void senseless_stacks_are_refused(void **state)
 	}
 }
 
+static void a_stack_that_may_not_be_seen_is_said(void **state)
+{
+	container_put(made, &stuck_layout, &(struct stuck_record){ .tid = 1, .denied = 1 });
+	checkup = fake_load(made);
+	assert_contains(fake_render(checkup, "text"), "1 thread in [not permitted to see]");
+}
+
+static void a_virtual_machine_is_not_the_kernel(void **state)
+{
+	container_put(made, &raw_layout,
+		      &(struct raw_sample){ .period = 1, .flags = BLOODTEST_SAMPLE_GUEST });
+	assert_contains(resolve("folded"), ";[guest] 1\n");
+}
+
 static void stuck_threads_that_never_ran_come_first(void **state)
 {
 	static const struct stuck_record records[] = {
@@ -231,6 +245,8 @@ int main(void)
 		TEST(odd_names_stay_text),
 		TEST(what_is_left_out_is_said),
 		TEST(senseless_stacks_are_refused),
+		TEST(a_stack_that_may_not_be_seen_is_said),
+		TEST(a_virtual_machine_is_not_the_kernel),
 		TEST(stuck_threads_that_never_ran_come_first),
 	};
 

@@ -55,6 +55,7 @@ static int old_kernel(const struct bloodtest_start *start)
 
 static int (*kernel)(const struct bloodtest_start *start);
 static struct bloodtest_start last;
+static bool quiet_cpus;
 
 static int ask_kernel(int fd, const struct bloodtest_start *start)
 {
@@ -73,7 +74,7 @@ static int start_on(int (*answer)(const struct bloodtest_start *start))
 	kernel = answer;
 	capture = (struct capture){
 		.request = &settings.request, .duration_ns = MS(1000), .cgroup_fd = -1,
-		.counters = &counter, .nr_counters = 1,
+		.counters = &counter, .nr_counters = 1, .quiet_cpus = quiet_cpus,
 	};
 	if (device_start(&capture, ask_kernel, -1))
 		return -1;
@@ -88,6 +89,7 @@ static int release(void **state)
 {
 	checkup_free(checkup);
 	checkup = NULL;
+	quiet_cpus = false;
 	arena_free(&capture.arena);
 	return 0;
 }
@@ -98,6 +100,15 @@ static void a_pmu_gives_cycles(void **state)
 	assert_string_equal(checkup->profile->event, "cycles");
 	assert_false(checkup->profile->is_clock);
 	assert_int_equal(last.nr_counters, 1);
+}
+
+static void quiet_cpus_get_no_hardware_event(void **state)
+{
+	quiet_cpus = true;
+	assert_int_equal(start_on(with_a_pmu), 0);
+	assert_string_equal(checkup->profile->event, "cpu-clock");
+	assert_int_equal(last.nr_counters, 0);
+	assert_contains(checkup->counters->counters->missing, "nohz_full");
 }
 
 static void no_pmu_gives_the_clock(void **state)
@@ -148,6 +159,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(a_pmu_gives_cycles, release),
+		cmocka_unit_test_teardown(quiet_cpus_get_no_hardware_event, release),
 		cmocka_unit_test_teardown(no_pmu_gives_the_clock, release),
 		cmocka_unit_test_teardown(no_perf_is_not_measured, release),
 		cmocka_unit_test_teardown(an_older_kernel_still_gives_cycles, release),

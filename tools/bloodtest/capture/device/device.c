@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source "kernel": /dev/bloodtest. */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/steps.h"
@@ -43,6 +46,27 @@ static int start_ioctl(int fd, const struct bloodtest_start *start)
 	return ioctl(fd, BLOODTEST_IOC_START, start) ? errno : 0;
 }
 
+static bool has_nohz_full(void)
+{
+	char cpus[16];
+
+	read_small_file(AT_FDCWD, "/sys/devices/system/cpu/nohz_full", cpus, sizeof(cpus));
+	return isdigit((u8)*cpus);
+}
+
+/*
+ * On Intel, the first hardware event and the last interrupt every CPU several
+ * times. From its second checkup on, watch pays that once: it holds a disabled one.
+ */
+static void hold_pmu(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
+	static unsigned int checkups;
+
+	if (checkups < 2 && ++checkups == 2)
+		syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 static int start_device(struct capture *capture, void *state)
 {
 	struct stat root;
@@ -52,6 +76,9 @@ static int start_device(struct capture *capture, void *state)
 	    root.st_ino != ROOT_CGROUP_ID)
 		return fail("--cgroup: %s is not the root of all cgroups; run on the host",
 			    cgroup_mount());
+	capture->quiet_cpus = !capture->request->nohz_full && has_nohz_full();
+	if (!capture->quiet_cpus)
+		hold_pmu();
 	return device_start(capture, start_ioctl, *(int *)state);
 }
 

@@ -150,8 +150,11 @@ int device_start(struct capture *capture, int (*start)(int fd, const struct bloo
 	int error;
 
 	capture->event = capture->request->event;
+	/* To open any hardware event can interrupt every CPU, so only if asked. */
 	if (!*capture->event.name)
-		use_generic(capture, "cycles");
+		use_generic(capture, capture->quiet_cpus ? "cpu-clock" : "cycles");
+	if (capture->quiet_cpus && !capture->request->nr_counters)
+		capture->no_counters = "it can interrupt nohz_full CPUs; see --nohz-full";
 	do {
 		translate(capture, &attempt);
 		error = start(fd, &attempt.start);

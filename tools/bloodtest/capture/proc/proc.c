@@ -143,6 +143,8 @@ static struct container *finish_proc(struct capture *capture, void *data)
 		header->flags |= BLOODTEST_HAS_CGROUPS;
 
 	proc_walk(&capture->arena, &state->end, true);
+	if (state->start.low_memory || state->end.low_memory)
+		header->flags |= BLOODTEST_LOW_MEMORY;
 	/* Our child that took the first walk ran before the window. */
 	self = proc_find(&state->end, getpid(), getpid());
 	if (self && !capture->request->command)
@@ -152,6 +154,7 @@ static struct container *finish_proc(struct capture *capture, void *data)
 	proc_put_tasks(container, &state->start, &state->end);
 	container_put(container, &walks_layout, &(struct walks){
 		state->start.length_ns, state->end.length_ns, state->end.count + state->end.late,
+		NOT_MEASURED,
 	});
 	return container;
 }

@@ -9,7 +9,7 @@
 struct window {
 	struct container *container;
 	const struct proc_walk *start, *end;
-	u64 length_ns;
+	u64 start_ns;
 	u64 *cgroup_ids;		/* these two are for each task at the end */
 	u64 *reaped_past_ns;
 };
@@ -33,15 +33,8 @@ static u32 flags_of(const struct window *window, const struct proc_task *task)
 	return flags | BLOODTEST_TASK_NO_BASELINE;
 }
 
-/*
- * The walks lie outside the window, so each thread's two readings are further
- * apart than its ends. Times are scaled to it, or a spinner would show 130%.
- */
-static struct usage usage_since(const struct window *window, const struct proc_task *before,
-				const struct proc_task *task)
+static struct usage usage_since(const struct proc_task *before, const struct proc_task *task)
 {
-	u64 span = before ? task->read_ns - before->read_ns : window->length_ns;
-	double scale = (double)window->length_ns / max(span, window->length_ns);
 	struct usage usage = task->usage;
 	u64 ticked;
 
@@ -51,9 +44,6 @@ static struct usage usage_since(const struct window *window, const struct proc_t
 		else
 			usage.fields[i] = NOT_MEASURED;
 	}
-	usage.cpu_ns = min((u64)(usage.cpu_ns * scale), window->length_ns);
-	if (measured(usage.wait_ns))
-		usage.wait_ns = min((u64)(usage.wait_ns * scale), window->length_ns);
 
 	ticked = usage.user_ns + usage.system_ns;
 	if (ticked) {
@@ -63,10 +53,19 @@ static struct usage usage_since(const struct window *window, const struct proc_t
 	return usage;
 }
 
+/* For a new thread: the window's start, or its birth if that was during the first walk. */
+static u64 counted_from(const struct window *window, const struct proc_task *task)
+{
+	u64 walk_end = window->start->boottime_ns + window->start->length_ns;
+
+	return window->start_ns - (walk_end - min(walk_end, task->start_ns));
+}
+
 static void put_thread(const struct window *window, const struct proc_task *task,
 		       const struct proc_task *leader)
 {
 	const struct proc_task *before = same_in(window->start, task);
+	u64 from_ns = before ? before->read_ns : counted_from(window, task);
 	struct thread thread = {
 		.tid = task->tid,
 		.pid = task->pid,
@@ -77,7 +76,8 @@ static void put_thread(const struct window *window, const struct proc_task *task
 		.state = task->state,
 		.cpu = task->cpu,
 		.cgroup_id = window->cgroup_ids[leader - window->end->tasks],
-		.usage = usage_since(window, before, task),
+		.interval_ns = task->read_ns - from_ns,
+		.usage = usage_since(before, task),
 	};
 
 	if (before && !thread.usage.cpu_ns && !or_zero(thread.usage.wait_ns) &&
@@ -185,7 +185,7 @@ void proc_put_tasks(struct container *container, const struct proc_walk *start,
 {
 	struct window window = {
 		.container = container, .start = start, .end = end,
-		.length_ns = container->header.end_ns - container->header.start_ns,
+		.start_ns = container->header.start_ns,
 		.cgroup_ids = xcalloc(end->count, sizeof(u64)),
 		.reaped_past_ns = xcalloc(end->count, sizeof(u64)),
 	};

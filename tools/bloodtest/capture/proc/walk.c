@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "capture/headroom.h"
 #include "capture/proc/walk.h"
 #include "lib/deadline.h"
 
@@ -227,16 +228,20 @@ void proc_walk(struct arena *arena, struct proc_walk *walk, bool with_cgroups)
 	struct buffer ids = {};
 	u64 began = now_ns();
 	struct timespec boot;
+	size_t listed;
 
 	clock_gettime(CLOCK_BOOTTIME, &boot);
 	walk->boottime_ns = boot.tv_sec * NSEC_PER_SEC + boot.tv_nsec;
 	list_tasks(&ids);
-	job.count = ids.size / sizeof(struct task_id);
+	listed = ids.size / sizeof(struct task_id);
+	/* It is read at both ends, and few are also in the models. */
+	job.count = min((u64)listed, memory_allowed() / (3 * sizeof(struct proc_task)));
+	walk->low_memory = job.count < listed;
 	job.total_ns = WALK_NS + job.count * NSEC_PER_MSEC;
 	sort(ids.data, job.count, sizeof(struct task_id), by_id);
 	walker.ids = (const struct task_id *)ids.data;
 	walk->tasks = arena_alloc(arena, job.count, sizeof(*walk->tasks));
-	walk->late = deadline_run(&job);
+	walk->late = listed - job.count + deadline_run(&job);
 	walk->length_ns = now_ns() - began;
 	buffer_free(&ids);
 }

@@ -28,7 +28,8 @@ struct proc_task {
 struct proc_walk {
 	struct proc_task *tasks;	/* by pid, then tid */
 	size_t count;
-	u64 late;			/* threads that could not be read in time */
+	u64 late;			/* threads that were not read */
+	bool low_memory;
 	u64 boottime_ns;		/* when it began */
 	u64 length_ns;
 };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Has a helper process read each object, so that a stalled file costs only its own names. */
 #include "capture/profile/objects.h"
+#include "capture/steps.h"
+#include "lib/boost.h"
 #include "lib/deadline.h"
 
 #define FILE_DEADLINE_NS	NSEC_PER_SEC
@@ -83,6 +85,8 @@ void objects_name(struct objects *objects, struct saved_profile *saved)
 		.count = objects->keys.count,
 		.item_ns = FILE_DEADLINE_NS,
 		.total_ns = TOTAL_DEADLINE_NS,
+		.can_spin = true,
+		.wall_clock = boosted(),
 		.context = &naming,
 		.work = read_names,
 		.done = take_names,
@@ -98,5 +102,9 @@ void objects_name(struct objects *objects, struct saved_profile *saved)
 	for (size_t i = 0; i < job.count; i++)
 		naming.order[i] = &objects->all[i];
 	sort(naming.order, job.count, sizeof(*naming.order), busiest_first);
-	saved->unread_files = deadline_run(&job);
+	/* The report would wait for a helper that cannot get its first turn in time. */
+	if (boosted() && turn_wait_ns(objects->checkup) > FILE_DEADLINE_NS)
+		saved->unread_files = job.count;
+	else
+		saved->unread_files = deadline_run(&job);
 }

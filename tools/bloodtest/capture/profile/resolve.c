@@ -140,6 +140,7 @@ static u32 user_frame(struct resolver *resolver, u32 number)
 
 static void merge_sample(struct resolver *resolver, const struct raw_sample *sample)
 {
+	static const struct saved_frame guest = { .symbol = "[guest]", .object = "[guest]" };
 	struct stack_key key;
 	struct saved_stack *stack = memset(&key.stack, 0, sizeof(key.stack));
 	u32 places[SAMPLE_MAX_FRAMES], nr_user = user_places(resolver, sample, places);
@@ -151,8 +152,10 @@ static void merge_sample(struct resolver *resolver, const struct raw_sample *sam
 	stack->cgroup_id = sample->cgroup_id;
 	memcpy(stack->comm, sample->comm, strlen(sample->comm));
 	stack->flags = sample->flags & (BLOODTEST_SAMPLE_CUT | BLOODTEST_SAMPLE_INTERRUPT);
-	/* Without this, time in the kernel would be charged to its caller. */
-	if (!sample->nr_kernel && !(sample->flags & BLOODTEST_SAMPLE_USER))
+	/* Without a frame, time in a virtual machine or the kernel would go to its caller. */
+	if (sample->flags & BLOODTEST_SAMPLE_GUEST)
+		key.frames[stack->depth++] = add_frame(resolver, &guest);
+	else if (!sample->nr_kernel && !(sample->flags & BLOODTEST_SAMPLE_USER))
 		key.frames[stack->depth++] = kernel_frame(resolver, BLOODTEST_NO_SYMBOL);
 	for (u32 i = 0; i < sample->nr_kernel; i++)
 		key.frames[stack->depth++] = kernel_frame(resolver, sample->frames[i]);

@@ -37,14 +37,14 @@ static bool read_headers(struct binary *binary)
 	return true;
 }
 
-/* Read, not mapped: a mapped file that is cut short kills its reader. */
+/* Mapped, so that the kernel can reclaim a large table. A file that shrinks kills the helper. */
 bool binary_open(struct binary *binary, int root, const char *path)
 {
 	memset(binary, 0, sizeof(*binary));
 	binary->fd = open_regular(root, path, true, &binary->stat);
 	if (binary->fd < 0)
 		return false;
-	binary->elf = libelf.elf_begin(binary->fd, ELF_C_READ, NULL);
+	binary->elf = libelf.elf_begin(binary->fd, ELF_C_READ_MMAP, NULL);
 	return read_headers(binary);
 }
 

@@ -139,6 +139,9 @@ struct accounts {
 	u64 nr_born;			/* processes, in the window */
 	u64 nr_exited;
 	u64 nr_no_baseline;		/* threads whose figures are not known */
+	u64 nr_read_late;		/* threads whose figures were scaled by over a tenth */
+	bool incomplete;		/* tasks were lost, so counts and sums are lower bounds */
+	u64 dropped_cpu_ns;		/* of those, as far as the source knows; else 0 */
 
 	struct usage idle;		/* of what did nothing: 0, where it is measured */
 

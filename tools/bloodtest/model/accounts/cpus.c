@@ -115,6 +115,7 @@ void load_balance(const struct checkup *checkup, struct accounts *accounts)
 
 	walks = container_load(checkup->container, &walks_layout, &count);
 	accounts->total_threads = count ? walks->nr_threads : NOT_MEASURED;
+	accounts->dropped_cpu_ns = count ? or_zero(walks->dropped_cpu_ns) : 0;
 	if (count)
 		skew = max(or_zero(walks->start_walk_ns), or_zero(walks->end_walk_ns));
 	if (!(header->flags & BLOODTEST_HAS_TIMED_IDLE))

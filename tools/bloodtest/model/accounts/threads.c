@@ -35,6 +35,28 @@ static void forget_uncounted(const struct checkup *checkup, struct usage *usage)
 	}
 }
 
+/*
+ * A walk that was preempted reads a thread long before or after the window's edge.
+ * Scale its usage to the window, so that each share and rate taken from it is over
+ * the thread's own interval. Within 1%, exact figures are worth more.
+ */
+static void scale_to_window(const struct checkup *checkup, struct accounts *accounts,
+			    struct thread *thread)
+{
+	u64 window = checkup->window_ns, interval = or_zero(thread->interval_ns) ?: window;
+	u64 error = max(window, interval) - min(window, interval);
+	struct usage *usage = &thread->usage;
+
+	for (size_t i = 0; error > window / 100 && i < NR_USAGE_FIELDS; i++)
+		if (measured(usage->fields[i]))
+			usage->fields[i] = min(usage->fields[i] * ((double)window / interval) + 0.5,
+					       1e19);
+	accounts->nr_read_late += error > window / 10;
+	/* From /proc, and from the first release's kernel, it can hold time from before. */
+	if (measured(usage->wait_ns))
+		usage->wait_ns = min(usage->wait_ns, window);
+}
+
 static void find_what_is_measured(const struct checkup *checkup, struct accounts *accounts)
 {
 	const struct stream *stream = container_find(checkup->container, thread_layout.name);
@@ -74,11 +96,16 @@ void load_threads(const struct checkup *checkup, struct accounts *accounts)
 			thread->usage.user_ns = NOT_MEASURED;
 			thread->usage.system_ns = NOT_MEASURED;
 		}
+		scale_to_window(checkup, accounts, thread);
 		if (thread->flags & BLOODTEST_TASK_NO_BASELINE) {
 			thread->usage = no_usage;
 			accounts->nr_no_baseline++;
+			/* One that exited before the first walk reached it had little time. */
+			accounts->incomplete |= !(thread->flags & BLOODTEST_TASK_EXITED);
 		}
 	}
+	accounts->incomplete |= container_lost(checkup->container, thread_layout.name) ||
+				container_lost(checkup->container, process_layout.name);
 	sort(accounts->threads, accounts->nr_threads, sizeof(*accounts->threads), by_process);
 
 	for (size_t i = 0; i < accounts->nr_threads; i++) {

@@ -58,12 +58,6 @@ static void derive_cpus(const struct accounts *accounts, struct readings *readin
 	add_share(readings, METRIC_CPU_SYSTEM, NULL, &all, all.system_ns, 0);
 	add_share(readings, METRIC_CPU_IOWAIT, NULL, &all, all.iowait_ns, 0);
 	add_share(readings, METRIC_CPU_STEAL, NULL, &all, all.steal_ns, 0);
-
-	if (all.online_ns && measured(accounts->machine.usage.wait_ns))
-		readings_add(readings, METRIC_CPU_WAIT, NULL, accounts->machine.usage.wait_ns,
-			     all.online_ns);
-	else
-		readings_add_missing(readings, METRIC_CPU_WAIT, NULL, "needs CONFIG_SCHED_INFO");
 }
 
 static void add_per_cpu(struct readings *readings, enum metric_id id, enum metric_id whole,
@@ -91,6 +85,11 @@ static void derive_tasks(const struct checkup *checkup, struct readings *reading
 		if (row_short_lived(row))
 			short_lived_ns = add_measured(short_lived_ns, row->usage.cpu_ns);
 	}
+	if (accounts->total.online_ns && measured(accounts->machine.usage.wait_ns))
+		readings_add(readings, METRIC_CPU_WAIT, NULL, accounts->machine.usage.wait_ns,
+			     accounts->total.online_ns);
+	else
+		readings_add_missing(readings, METRIC_CPU_WAIT, NULL, "needs CONFIG_SCHED_INFO");
 	/* Each thread is read at its own instant, so it can seem to outrun the window. */
 	readings_add(readings, METRIC_HOTTEST_THREAD, NULL,
 		     hottest ? min(hottest->usage.cpu_ns, checkup->window_ns) : 0,
@@ -112,10 +111,18 @@ static void derive_tasks(const struct checkup *checkup, struct readings *reading
 
 void derive_vitals(const struct checkup *checkup, struct readings *readings)
 {
-	size_t nr_cpus = checkup->accounts->nr_online;
+	size_t nr_cpus = checkup->accounts->nr_online, first;
 
 	add_per_cpu(readings, METRIC_LOAD_PER_CPU, METRIC_LOAD_1, nr_cpus);
 	add_per_cpu(readings, METRIC_SWITCHES_PER_CPU, METRIC_CONTEXT_SWITCHES, nr_cpus);
 	derive_cpus(checkup->accounts, readings);
+	first = readings->count;
 	derive_tasks(checkup, readings);
+	/* The fault may be in a task that was lost. */
+	for (size_t i = first; checkup->accounts->incomplete && i < readings->count; i++) {
+		struct vital *vital = &readings->list[i];
+
+		vital->at_least = vital_measured(vital);
+		vital->cut_short = vital->at_least;
+	}
 }

@@ -56,7 +56,8 @@ static void list_vitals(struct diff *diff, enum side side)
 			.unit = vital.metric->unit, .values = { NAN, NAN },
 		};
 
-		if (!vital_measured(&vital))
+		/* The difference from a lower bound is not known. */
+		if (!vital_measured(&vital) || vital.at_least)
 			continue;
 		/* A pid is in one checkup only, so the worst is held against the worst. */
 		if (fleeting_subject(vital.metric)) {
@@ -320,8 +321,7 @@ static void find_caveats(struct diff *diff)
 
 		caveat(diff, !checkup_has(report->checkup, MEASURED_EXITS),
 		       "The %s checkup lacks the processes that exited.", side);
-		caveat(diff, container_lost(report->checkup->container, "threads") ||
-		       container_lost(report->checkup->container, "processes"),
+		caveat(diff, report->checkup->accounts->incomplete,
 		       "The %s checkup dropped records: its figures are low.", side);
 		caveat(diff, profile->throttled || profile->coverage.nr_missed,
 		       "The %s profile was throttled or missed a CPU: its figures are low.", side);

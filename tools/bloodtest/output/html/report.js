@@ -17,6 +17,7 @@ function drawHeader(report, page) {
 			"processes that exited and the profile are not measured.",
 		report.ran_long && `The window ran longer than ${duration(report.asked_ns)}.`,
 		report.ended_by === "signal" && "A signal ended the window early.",
+		...(report.caveats || []),
 		report.scope.pid && `Only pid ${report.scope.pid} and its descendants are listed.`,
 		report.scope.cgroup && `Only the cgroup ${report.scope.cgroup} is listed.`,
 	];

@@ -6,6 +6,8 @@
 static void json_about(struct json *json, const struct report *report)
 {
 	const struct about *about = &report->checkup->about;
+	const char *caveats[MAX_CAVEATS_OF_REPORT];
+	size_t nr_caveats = report_caveats(report, caveats);
 
 	json_string(json, "source", about->source);
 	json_string(json, "source_reason", about->source_reason);
@@ -23,6 +25,12 @@ static void json_about(struct json *json, const struct report *report)
 	json_u64(json, "window_ns", report->checkup->window_ns);
 	json_u64(json, "asked_ns", about->asked_ns);
 	json_bool(json, "ran_long", report->checkup->ran_long);
+	if (nr_caveats) {
+		json_array(json, "caveats");
+		for (size_t i = 0; i < nr_caveats; i++)
+			json_string(json, NULL, caveats[i]);
+		json_end(json);
+	}
 	json_string(json, "ended_by", about->ended_by);
 	json_u64(json, "command_pid", about->command_pid ?: NOT_MEASURED);
 	json_u64(json, "cost_ns", report->checkup->cost_ns);

@@ -12,7 +12,7 @@
 static void print_window_notes(struct text *text, const struct report *report)
 {
 	const struct about *about = &report->checkup->about;
-	const char *ended_by = about->ended_by ?: "";
+	const char *ended_by = about->ended_by ?: "", *caveats[MAX_CAVEATS_OF_REPORT];
 
 	if (report->checkup->ran_long)
 		print_line(text,
@@ -22,6 +22,8 @@ static void print_window_notes(struct text *text, const struct report *report)
 		print_line(text, "A signal ended the window early.");
 	else if (about->command_pid && !strcmp(ended_by, "time"))
 		print_line(text, "The command was still running when the window ended.");
+	for (size_t i = 0, count = report_caveats(report, caveats); i < count; i++)
+		print_line(text, "%s", caveats[i]);
 	if (report->scope.pid)
 		print_line(text, "Showing pid %u and its descendants. Totals are the machine's.",
 			   report->scope.pid);
@@ -68,7 +70,8 @@ static void print_attributed(struct text *text, const struct report *report)
 		text_wrap(text, 0, "Busy time accounted for: ");
 	text_wrap(text, 0, "%s of %s, residual %c%s.", show_duration(attributed).s,
 		  show_duration(busy).s, attributed > busy ? '-' : '+', show_duration(gap).s);
-	if (!checkup_has(report->checkup, MEASURED_EXITS) && busy > attributed &&
+	if (!checkup_has(report->checkup, MEASURED_EXITS) &&
+	    !report->checkup->accounts->incomplete && busy > attributed &&
 	    gap > balance->tolerance_ns)
 		text_wrap(text, 0, " That much went unseen, in exited processes or interrupts.");
 	text_newline(text);

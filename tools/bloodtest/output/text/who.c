@@ -183,7 +183,8 @@ static void print_row(const struct table *table, const struct group *row)
 	char suffix[48];
 
 	if (row->count > 1)
-		snprintf(suffix, sizeof(suffix), " x%zu (%s)", row->count,
+		snprintf(suffix, sizeof(suffix), " x%zu%s (%s)", row->count,
+			 table->report->checkup->accounts->incomplete ? "+" : "",
 			 row->nr_exited == row->count ? "exited" : "short-lived");
 	else
 		snprintf(suffix, sizeof(suffix), "[%u]%s", process->pid, remark(process));
