@@ -6,8 +6,11 @@ export GUEST_COMMAND := $(value CMD)
 
 help:
 	@echo 'make demo                build Linux with the series, boot it, and take a checkup'
-	@echo 'make test [ONLY=WORD]    every check, or the suites in tests/ with WORD in their name'
-	@echo 'make test-all            that on every version and machine, then stress and fuzz'
+	@echo 'make check [ONLY=WORD]   the checks that need no kernel: seconds after an edit'
+	@echo 'make test [ONLY=WORD]    those, and all that one kernel can serve; or the suites in'
+	@echo '                         tests/ with WORD in their name'
+	@echo 'make test-all            the rest too, on every version and machine; it can be resumed'
+	@echo 'make samples             accept what the tool now prints for the saved samples'
 	@echo 'make bench               the cost of a checkup, beside that of its peers'
 	@echo 'make stress [MINUTES=N]  abuse kernels that have their debug options on'
 	@echo 'make fuzz [MINUTES=N]    fuzz the reader of saved files'
@@ -33,8 +36,14 @@ run: $(if $(value CMD),prepare)
 	@test -n "$$GUEST_COMMAND" || { echo "say what to run: make run CMD='uname -a'" >&2; exit 2; }
 	@scripts/guest $(GUEST) -- "$$GUEST_COMMAND"
 
+check:
+	@scripts/test --check $(ONLY)
+
 test:
 	@scripts/test $(ONLY)
+
+test-all:
+	@scripts/test-all $(ONLY)
 
 bench:
 	@bench/run $(ONLY)
@@ -45,8 +54,8 @@ stress:
 fuzz:
 	@scripts/fuzz $(or $(ONLY),reader) -max_total_time=$$(($(or $(MINUTES),30) * 60))
 
-prepare apply series mbox deb test-all:
+prepare apply series mbox deb samples:
 	@scripts/$@
 
-.PHONY: help demo shell run test test-all bench stress fuzz prepare apply series mbox deb
+.PHONY: help demo shell run check test test-all bench stress fuzz prepare apply series mbox deb samples
 .NOTPARALLEL:

@@ -51,7 +51,7 @@ if [[ -n ${KSRC:-}${KERNEL_URL:-} ]]; then
 else
 	WORK=$CACHE/$VERSION
 fi
-TREE=$WORK/linux		# with the series applied; the tag "base" is without
+TREE=$WORK/linux		# with our files in it; the tag "base" is without
 SCRATCH=$WORK/scratch		# a second work tree, where patches are tried
 HOST_OUT=${BLOODTEST_OUT:-$WORK/out}
 OUT=$HOST_OUT$FOREIGN		# the tool and the selftests, built
@@ -68,6 +68,25 @@ own_git() {
 	GIT_AUTHOR_NAME=BloodTest GIT_AUTHOR_EMAIL=bloodtest@localhost \
 	GIT_COMMITTER_NAME=BloodTest GIT_COMMITTER_EMAIL=bloodtest@localhost \
 		git -c gc.auto=0 -c core.compression=0 "$@"
+}
+
+# What the kernel is built from, and what the series is made of
+KERNEL_FILES=(fs include init kernel kunit tools/testing/selftests/bloodtest/modules)
+SERIES_FILES=(Documentation fs include init kernel kunit tools)
+
+# our_files [PATHSPEC...]: lists the checkout, committed or not, less what git ignores.
+our_files() {
+	[[ -d $CACHE/empty.git/refs ]] || own_git init -q --bare "$CACHE/empty.git"
+	own_git --git-dir="$CACHE/empty.git" --work-tree="$TOP" -C "$TOP" \
+		ls-files -o --exclude-standard -- "$@"
+}
+
+# checksum [PATHSPEC...]: of those files' names, modes and contents.
+checksum() {
+	local files
+
+	mapfile -t files < <(our_files "$@")
+	(cd "$TOP" && stat -c %a "${files[@]}" && sha256sum "${files[@]}") | sha256sum | cut -c-64
 }
 
 # lock NAME: wait for others that hold it, then hold it until this shell ends.

@@ -1,57 +1,19 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Style, licences and documentation.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# Style and documentation, by the kernel's own tools.
+# Tier: test
+# Needs: tree checkpatch sphinx docs
+# shellcheck source=tests/lint.sh
+. "$(dirname "$0")/lint.sh"
 
-cd "$TOP"
-own_git init -q "$TMP/index"
-mapfile -t files < <(own_git --git-dir="$TMP/index/.git" --work-tree=. ls-files -o --exclude-standard)
-
-# Reads the names from its input.
-lint() {
-	xargs -d '\n' -n 8 -P "$JOBS" scripts/lint
-}
-
-named() {
-	printf '%s\n' "${files[@]}" | grep -E "$1"
-}
-
-lint_named() {
-	named "$1" | lint
-}
-
-lint_scripts() {
-	{ named '\.(ba)?sh$'; grep -lE '^#!/bin/(ba)?sh' "${files[@]}"; } | grep -v '\.patch$' | sort -u | lint
-}
-
-lint_sees_faults() {
+checkpatch_sees_faults() {
 	printf '// SPDX-License-Identifier: GPL-2.0\nint f(){return 0 ;}\n' >"$TMP/bad.c"
-	printf '#!/bin/sh\nrm %s1\n' '$' >"$TMP/bad.sh"
 	fails_with SPACING scripts/lint "$TMP/bad.c"
-	fails_with SC2086 scripts/lint "$TMP/bad.sh"
-}
-
-json_checks_can_fail() {
-	jq_true .a <<<'{"a": true}'
-	fails_with '' jq_true .a <<<'{"a": false}'
-	fails_with '' jq_true .a </dev/null
-	! grep -E 'jq -[a-z]*e\b' "${files[@]}"
-}
-
-licences() {
-	local tagless='^(COPYING|series|MAINTAINERS.snippet)$|^patches/0|^Documentation/ABI/|^tests/data/words/'
-
-	tagless+='|\.(diff|png|bt|json)$|/(config|settings|\.kunitconfig)$'
-	named . | grep -vE "$tagless" | xargs -d '\n' grep -L 'SPDX-License-Identifier: GPL-2.0' |
-		tee "$TMP/untagged" || true
-	[[ ! -s $TMP/untagged ]]
 }
 
 kernel_doc() {
-	cd "$TREE"
-	scripts/kernel-doc -none -Werror -Wshort-desc -Wreturn kernel/bloodtest/*.[ch] \
-		include/linux/{bloodtest,modules_update}.h include/uapi/linux/bloodtest.h
+	named '^(include|kernel)/.*\.[ch]$' |
+		xargs -d '\n' "$TREE/scripts/kernel-doc" -none -Werror -Wshort-desc -Wreturn
 }
 
 abi_entries() {
@@ -70,14 +32,11 @@ manual() {
 	grep -q 'Hui Zhu' "$TMP/docs/Documentation/output/admin-guide/bloodtest/index.html"
 }
 
-check "the linters find what is wrong" lint_sees_faults
+check "checkpatch finds what is wrong" checkpatch_sees_faults
 # The files in tools/ are checked in their patches.
 check "checkpatch --strict passes the kernel's and the benchmark's C files" \
 	lint_named '^(bench|include|kernel|kunit)/.*\.[ch]$'
 check "checkpatch --strict passes every patch" lint_named '^patches/.*\.patch$'
-check "shellcheck passes every script" lint_scripts
-check "no check of JSON passes for want of input" json_checks_can_fail
-check "every file has its licence tag" licences
 check "kernel-doc has no warning" kernel_doc
 check "the ABI entries parse" abi_entries
 check "the manual builds without a warning" manual

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A short run of each fuzzer, from the samples and a fixed seed.
+# Tier: test
+# Needs: sanitized
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # 64 CPUs on two nodes, of which four, far apart, are online.
+# Tier: test
+# Needs: guest peers
 # Also on: ports
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,11 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The tool on this machine's own kernel: the command line, files and /proc.
+# Tier: check
+# Needs: tool workload man docs
 # shellcheck disable=SC2016,SC2317
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-PATH=$OUT/tool:$OUT/selftests:$PATH
+PATH=$OUT/tool:$OUT/workload:$PATH
 MANUAL=$TOP/Documentation/admin-guide/bloodtest
 SAMPLE=$TOP/tests/samples/version-1.bt
 QUICK=(--source proc -d 10ms)

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The tool as it is installed: from the package, from a clone, and as one static file.
+# Tier: test
+# Needs: guest deb docs
 # Also on: ports
 # shellcheck disable=SC2016,SC2317 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -10,7 +12,7 @@ mkdir share
 
 # takes_a_checkup TOOL: in the guest, where TOOL is below $SHARE.
 takes_a_checkup() {
-	guest --share share -- "\$SHARE/$1 --source kernel --format json -- \
+	guest "${USUAL[@]}" --share share -- "\$SHARE/$1 --source kernel --format json -- \
 		tool_load children 5 5000 | tail -n +6" |
 		jq_true '[.processes[] | select(.comm == "burner")] | length == 5'
 }
@@ -23,12 +25,8 @@ from_the_package() {
 	takes_a_checkup package/usr/bin/bloodtest
 }
 
-# The sources as they are now, committed or not.
 from_a_clone() {
-	own_git init -q origin
-	own_git --git-dir=origin/.git --work-tree="$TOP" add -A
-	own_git -C origin commit -qm Sources
-	own_git clone -q "file://$TMP/origin" clone
+	fresh_clone clone
 	make -s -j"$JOBS" -C clone/tools/bloodtest install STATIC=1 CFLAGS=-O0 \
 		DESTDIR="$TMP/share/clone" prefix=/opt/bloodtest
 	[[ -z $(own_git -C clone status --porcelain) ]]

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The Makefile's commands and the scripts behind them, as a newcomer meets them.
+# Tier: all
+# Needs: guest
 # Also on: ports
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -71,7 +73,7 @@ without_apt() {
 		ln -s "$(command -v "$name")" "$TMP/bin"
 	done
 	fails_with 'qemu-system-x86_64 \(in Debian: qemu-system-x86\)' \
-		env PATH="$TMP/bin" scripts/deps demo
+		env PATH="$TMP/bin" scripts/deps guest
 }
 
 make_run() {
@@ -87,9 +89,50 @@ make_shell() {
 		timeout 120 scripts/guest --shell | grep -a 'I am 42' || [[ ${PIPESTATUS[*]:1} == '0 0' ]]
 }
 
-make_demo() {
-	make -s demo | tee "$TMP/demo"
-	grep -q 'short-lived' "$TMP/demo"
+# in_suite BODY: "make check" on a copy of the checkout, with that as its only suite.
+in_suite() {
+	rm -f "$TMP"/clone/tests/[0-9]*
+	printf '#!/bin/bash\n# Tier: check\n# Needs:\n%s\n' "$1" >"$TMP/clone/tests/01-planted.sh"
+	chmod +x "$TMP/clone/tests/01-planted.sh"
+	BLOODTEST_OUT=$TMP/out "$TMP/clone/scripts/test" "${2:---check}"
+}
+
+failures_are_counted() {
+	fresh_clone "$TMP/clone"
+	in_suite 'echo ok' | grep -x '1 passed, 0 failed'
+	fails_with '^1 passed, 1 failed$' in_suite 'echo ok; echo not ok'
+	fails_with '^1 passed, 1 failed$' in_suite 'echo ok; exit 3'
+	fails_with '^0 passed, 1 failed$' in_suite 'echo "ok # SKIP"'
+	fails_with 'no test ran' in_suite true
+}
+
+only_what_passed_is_skipped() {
+	local suite="echo >>$TMP/runs; test -e $TMP/mended && echo ok"
+
+	fails_with '1 failed$' in_suite "$suite" --all
+	touch "$TMP/mended"
+	in_suite "$suite" --all
+	in_suite "$suite" --all | tee /dev/stderr | grep -x '1 passed, 0 failed'
+	[[ $(wc -l <"$TMP/runs") == 2 ]]
+	echo >>"$TMP/clone/kernel/bloodtest/Makefile"
+	in_suite "$suite" --all
+	[[ $(wc -l <"$TMP/runs") == 3 ]]
+}
+
+a_kept_guest_is_clean() {
+	local id='cat /proc/sys/kernel/random/boot_id' first
+
+	first=$(guest --keep -- "sleep 600 & touch file; mount -t tmpfs none /mnt; $id")
+	[[ $(guest --keep -- "! pgrep sleep && ! test -e file && ! mountpoint -q /mnt && $id") == "$first" ]]
+	fails_with 'logged the warnings' guest --keep -- 'echo "<4>something is off" >/dev/kmsg'
+	[[ $(guest --keep -- "$id") == ????????-* && $(guest --keep -- "$id") != "$first" ]]
+}
+
+tool_and_manual_are_not_the_kernel() {
+	echo >>"$TMP/clone/tools/bloodtest/main.c"
+	echo >>"$TMP/clone/Documentation/admin-guide/bloodtest/index.rst"
+	cp kernel/bloodtest/Makefile "$TMP/clone/kernel/bloodtest"
+	[[ -z $("$TMP/clone/scripts/build" 2>&1) ]]
 }
 
 check "the source can be cloned from KERNEL_URL" from_a_url
@@ -102,4 +145,7 @@ check "the guest has a prompt" make_shell
 check "a warning in the guest's log fails the run" \
 	fails_with 'logged the warnings' guest -- 'echo "<4>something is off" >/dev/kmsg'
 check "a guest that hangs is stopped" fails_with 'still running' guest --timeout 1 -- sleep 600
-check "make demo ends with a report" make_demo
+check "a guest that is kept is cleaned, and is not kept after a failure" a_kept_guest_is_clean
+check "a skip, silence and a bad status count as failures" failures_are_counted
+check "make test-all skips a suite only if it passed on the same files" only_what_passed_is_skipped
+check "an edit to the tool or the manual does not enter kbuild" tool_and_manual_are_not_the_kernel

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A checkup that the guest saved reads the same on the host, whatever their byte order.
+# Tier: test
+# Needs: guest
 # Also on: ports i386 arm64 s390
 # shellcheck disable=SC2016 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -11,7 +13,7 @@ PATH=$HOST_OUT/tool:$PATH
 
 saves() {
 	ARCH=x86_64 "$TOP/scripts/build-user" tool
-	guest --share . -- 'cd "$SHARE" &&
+	guest "${USUAL[@]}" --share . -- 'cd "$SHARE" &&
 		bloodtest record --source kernel -o saved.bt -- tool_load children 5 100000 >children &&
 		for format in '"$FORMATS"'; do bloodtest report --format $format saved.bt >$format; done'
 }

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A guest's profile, as the real pprof and a reader of folded stacks see it.
+# Tier: test
+# Needs: guest go
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -9,7 +11,7 @@ cd "$TMP"
 
 record() {
 	# shellcheck disable=SC2016
-	guest --share "$TMP" -- 'bloodtest record --source kernel -F 997 -o $SHARE/checkup.bt -- \
+	guest "${USUAL[@]}" --share "$TMP" -- 'bloodtest record --source kernel -F 997 -o $SHARE/checkup.bt -- \
 		profile_load name "a;b <script>" split=25 early=5000'
 	"$bloodtest" report --format json checkup.bt >report.json
 	"$bloodtest" report --format pprof -o profile.pb.gz checkup.bt

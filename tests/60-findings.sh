@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Each finding, caused for real. The manual's table is from: -n 10 -H 50
+# Each finding, caused for real. The arguments are for findings_test.sh.
+# Tier: test
+# Needs: guest peers
 # Also on: ports i386 arm64
 # shellcheck source=tests/ailments.sh
 . "$(dirname "$0")/ailments.sh"
@@ -13,4 +15,3 @@ guest_has 64BIT && first=true || first='sleep 300'
 sick_guest --append tsc=noirqtime \
 	--expect '/invoked oom-killer/,/Memory cgroup out of memory: Killed.*memory_hog/' \
 	--expect '/Killed process .*memory_hog/' -- "$first; findings_test.sh $*"
-sick_guest --icount -- "findings_test.sh -d 100ms $* interrupt_load context_switch_storm"

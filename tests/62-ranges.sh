@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The manual has every test, with the range that the tool uses.
+# Tier: check
+# Needs: tool docs
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

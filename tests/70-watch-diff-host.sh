@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # watch and diff: what they refuse, and the systemd unit.
+# Tier: check
+# Needs: tool systemd man docs
 # shellcheck disable=SC2317 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 PATH=$OUT/tool:$PATH
@@ -57,5 +59,3 @@ the_unit_is_sound() {
 check "watch refuses bad options and directories" watch_refuses
 check "diff refuses bad usage and damaged files" diff_refuses
 check "the installed systemd unit is sound" the_unit_is_sound
-check "without PSI, --on-pressure says how to get it" fails_with 'psi=1' \
-	guest --append psi=0 -- bloodtest watch --source kernel --on-pressure --checkups 1 --dir saved

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A fleet of two guests, through the real node_exporter and Prometheus.
+# Tier: test
+# Needs: guest curl
 # shellcheck disable=SC2317 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/servers.sh
@@ -24,12 +26,12 @@ unpack() {
 
 # How full the host's disk is must not decide the guest's health.
 a_well_guest() {
-	guest --share well -- "bloodtest watch --source kernel --checkups 3 --dir /tmp/saved \
+	guest --append norandmaps --share well -- "bloodtest watch --source kernel --checkups 3 --dir /tmp/saved \
 		--range={space,inodes}_used=off --textfile \$SHARE"
 }
 
 a_sick_guest() {
-	guest --share sick -- "cp /usr/bin/sha256sum ${HOG@Q}
+	guest "${USUAL[@]}" --share sick -- "cp /usr/bin/sha256sum ${HOG@Q}
 		for i in 1 2 3 4 5 6; do ./${HOG@Q} /dev/zero & done
 		bloodtest watch --source kernel --checkups 3 --dir /tmp/saved --textfile \$SHARE &&
 		bloodtest report --format prometheus /tmp/saved/*-cpu-saturated-* >\$SHARE/report"

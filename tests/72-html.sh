@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The HTML report of a real checkup, in a real browser.
+# Tier: test
+# Needs: guest peers curl browser
 # shellcheck disable=SC2016,SC2153,SC2317 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/browser.sh
@@ -163,9 +165,6 @@ says_what_is_missing() {
 	console_is_clean
 }
 
-# A node that is not Debian's does not look for Debian's modules.
-check "eslint passes the page's scripts" env -C "$TOP" NODE_PATH=/usr/share/nodejs \
-	eslint -f unix --no-eslintrc -c tests/data/eslintrc.yml tools/bloodtest/output/html
 check "a guest takes the checkup" take_checkup
 start_browser
 for test in loads_nothing_else has_the_whole_report bars_are_as_long_as_cpus_were_busy \

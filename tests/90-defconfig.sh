@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's own defconfig, with the option on; and 32-bit programs on it.
+# Tier: all
+# Needs: guest defconfig i386
 # shellcheck disable=SC2016 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-"$TOP/scripts/deps" defconfig i386
 "$TOP/scripts/build" defconfig
 ARCH=i386 "$TOP/scripts/root"
 ARCH=i386 "$TOP/scripts/build-user" selftests

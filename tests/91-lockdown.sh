@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A kernel that is locked down for confidentiality gives accounts, and no samples.
+# Tier: all
+# Needs: guest
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

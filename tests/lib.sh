@@ -2,13 +2,31 @@
 # shellcheck shell=bash
 # For the suites in this directory. A suite prints a line "ok - WHAT" or
 # "not ok - WHAT" for each test; scripts/test counts them, and counts a skip, a
-# silent suite and a bad exit status as failures.
+# silent suite and a bad exit status as failures. It reads these lines of a suite:
+#
+#   Tier:     check, test or all: the first of "make check", "make test" and
+#             "make test-all" to run it
+#   Needs:    what to install and build, as scripts/prepare takes it. A suite that
+#             needs "guest" has the host to itself; with "icount" it does not.
+#             With "docs", a change of prose makes "make test-all" run it again.
+#   Also on:  the other machines that it runs on, and "ports"
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
 # shellcheck source=tools/testing/selftests/bloodtest/tap.sh
 . "$TOP/tools/testing/selftests/bloodtest/tap.sh"
 temp_dir
+
+# Machines that several suites want, and that are booted once for all of them. A
+# suite that changes one for good, or needs a clean history, boots its own.
+# Without randomisation, QEMU translates each library once.
+# shellcheck disable=SC2034
+{
+	USUAL=(--keep --disk 64M --disk 64M --append norandmaps)
+	ICOUNT=(--keep --icount --disk 16M)
+	NOHZ=(--keep --append 'debugfs=off nohz_full=1')
+	TWO_NODES=(--keep --disk 64M --append kunit.enable=1)
+}
 
 # check WHAT COMMAND...: a test, which passes if COMMAND does. In a function,
 # the first command to fail ends it. The output is shown only after a failure.
@@ -44,10 +62,23 @@ guest() {
 	"$TOP/scripts/guest" "$@"
 }
 
+# fresh_clone DIR: of the sources as they are now, committed or not.
+fresh_clone() {
+	local origin
+
+	origin=$(mktemp -dp "$TMP")
+	own_git init -q "$origin"
+	own_git -C "$origin" --work-tree="$TOP" add -A
+	own_git -C "$origin" commit -qm Sources
+	own_git clone -q "file://$origin" "$1"
+}
+
 # guest_has OPTION: whether the guest's kernel was built with it.
 guest_has() {
 	grep -qx "CONFIG_$1=y" "$WORK/images/guest$FOREIGN/.config"
 }
+
+! guest_has NUMA 2>/dev/null || TWO_NODES+=(--numa)
 
 # unshared COMMAND: prints it such that it sees no writable disk of the host's,
 # for how full that is must not decide the guest's health.
@@ -71,4 +102,12 @@ selftests() {
 	done
 	guest "${options[@]}" -- "$script"$'\n'"exit \$failed" ||
 		echo "not ok - the guest ran $* cleanly"
+}
+
+# measure [GUEST-OPTION...] -- TEST: also prints the figures that it measured.
+measure() {
+	selftests --share "$TMP/share" "${@:1:$#-1}" \
+		"BLOODTEST_DISK=/dev/vda BLOODTEST_FIGURES=\$SHARE/figures ${*: -1}"
+	cat "$TMP/share/figures"
+	rm "$TMP/share/figures"
 }

@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A kernel without the profile and the debugfs files gives accounts, and the tool says so.
+# Tier: all
+# Needs: guest
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+"$TOP/scripts/build" minimal
+cd "$TMP"
+
+takes_a_checkup() {
+	# shellcheck disable=SC2016 # it is for the guest to expand
+	guest --kernel minimal --share . -- '! test -e /sys/kernel/debug/bloodtest &&
+		bloodtest record --source kernel -o "$SHARE/saved.bt" -- tool_load children 5 5000'
+	"$OUT/tool/bloodtest" report --format json saved.bt |
+		jq_true '([.processes[] | select(.comm == "burner")] | length == 5) and
+			 .measured.exits and .measured.profile == false'
+}
+
+says_what_is_missing() {
+	"$OUT/tool/bloodtest" report saved.bt | tee /dev/stderr | grep CONFIG_BLOODTEST_PROFILE
+}
+
+check "the accounts are whole" takes_a_checkup
+check "the report names the option that the profile needs" says_what_is_missing
