@@ -92,7 +92,7 @@ status_is_the_commands() {
 	exits 126 'cannot run /' bloodtest --source proc -- /
 	exits 5 '' bloodtest "${QUICK[@]}" -o early -- sh -c 'until [ -e early ]; do sleep 0.1; done; exit 5'
 	grep 'still running' early
-	exits 143 '' bloodtest --source proc -- sh -c 'kill -TERM $PPID; exec sleep 600'
+	exits 143 '' bloodtest --source proc -- sh -c 'kill -TERM $PPID; exec sleep 20'
 	grep 'signal ended the window' out
 }
 

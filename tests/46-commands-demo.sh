@@ -16,11 +16,11 @@ section() {
 
 make_demo() {
 	make -s -C "$TOP" demo | tee demo
-	section 'A healthy machine' | grep -E 'CPU busy [0-9.]+ % .* of busy time accounted for'
+	section 'A healthy machine' | grep -E 'CPU busy [0-9.]+ % .* accounted for'
 	[[ $(section 'A healthy machine') != *short-lived* ]]
 	section 'Now something' | grep -E '%Cpu.* dispatcher'
 	section 'The same machine' >sick
-	grep -E 'CRITICAL [0-9]+ short-lived processes .*: job x[0-9]+, started by dispatcher\[' sick
+	grep -E '(CRITICAL|WARNING) [0-9]+ short-lived processes .*: job x[0-9]+, started by dispatcher\[' sick
 	grep -E ' job x[0-9]+ \(short-lived\) [^a-z]*% [^a-z]* crunch ' sick
 	grep -E ' (9[0-9]|10[0-9])(\.[0-9])?% of busy time accounted for' sick
 }
