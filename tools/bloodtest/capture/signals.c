@@ -13,15 +13,17 @@
 /* Whoever asks this often means it, even if we are blocked on our output. */
 #define SIGNALS_TO_KILL	3
 
-static volatile sig_atomic_t stops, woken, running_pid;
+static volatile sig_atomic_t stops, woken, running_pid, missed_signal;
 static int command_status = -1;
 
 static void on_stop(int number, siginfo_t *info, void *context)
 {
 	int error = errno;
 
+	if (!running_pid)
+		missed_signal = number;
 	/* One from the terminal has reached the command already. */
-	if (running_pid && info->si_code != SI_KERNEL)
+	else if (info->si_code != SI_KERNEL)
 		kill(running_pid, number);
 	if (++stops >= SIGNALS_TO_KILL) {
 		signal(number, SIG_DFL);
@@ -96,6 +98,8 @@ pid_t command_start(char **argv)
 		return fail("cannot run %s: %m", *argv);
 	}
 	running_pid = pid;
+	if (missed_signal)
+		kill(pid, missed_signal);
 	return pid;
 }
 
