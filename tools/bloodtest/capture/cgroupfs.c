@@ -13,6 +13,7 @@
 
 static char mount_point[PATH_MAX];
 static bool surveyed;
+static int survey_error;
 
 const char *cgroup_survey(void)
 {
@@ -22,6 +23,7 @@ const char *cgroup_survey(void)
 	FILE *mounts;
 
 	surveyed = true;
+	survey_error = 0;
 	*mount_point = '\0';
 	/* The whole list can be thousands of lines. */
 	if (!statfs(USUAL_MOUNT, &fs) && fs.f_type == CGROUP2_SUPER_MAGIC) {
@@ -29,6 +31,8 @@ const char *cgroup_survey(void)
 		return "v2";
 	}
 	mounts = setmntent("/proc/self/mounts", "re");
+	if (!mounts && errno != ENOENT)
+		survey_error = errno;
 	while (mounts && (mount = getmntent(mounts))) {
 		v1 |= !strcmp(mount->mnt_type, "cgroup");
 		if (!*mount_point && !strcmp(mount->mnt_type, "cgroup2") &&
@@ -40,6 +44,11 @@ const char *cgroup_survey(void)
 	if (*mount_point)
 		return v1 ? "both" : "v2";
 	return v1 ? "v1" : "none";
+}
+
+int cgroup_survey_error(void)
+{
+	return survey_error;
 }
 
 const char *cgroup_mount(void)
@@ -89,6 +98,8 @@ int open_scope(struct capture *capture)
 		return -1;
 	if (!scope->cgroup)
 		return 0;
+	if (!cgroup_mount() && survey_error)
+		return fail("--cgroup: cannot read /proc/self/mounts: %s", strerror(survey_error));
 	if (!cgroup_mount())
 		return fail("--cgroup needs cgroup v2 to be mounted: mount -t cgroup2 none DIR");
 	fd = cgroup_open(scope->cgroup);

@@ -52,6 +52,7 @@ void probes_after(struct capture *capture);
 void probes_free(struct capture *capture);
 
 /* The steps after the window. Each adds streams to a checkup that has its accounts. */
+void add_helpers(struct capture *capture, struct checkup *checkup);
 void add_cmdlines(struct capture *capture, struct checkup *checkup);
 void add_profile(struct capture *capture, struct checkup *checkup);
 void add_counters(struct capture *capture, struct checkup *checkup);
@@ -67,6 +68,8 @@ int command_poll(void);
 
 /* Looks afresh at what is mounted: "v2", "v1", "both" or "none". */
 const char *cgroup_survey(void);
+/* The errno for which it could not, or 0. */
+int cgroup_survey_error(void);
 /* Checks that --pid and --cgroup name something, and sets capture->cgroup_fd. */
 int open_scope(struct capture *capture);
 

@@ -125,38 +125,59 @@ static unsigned int symptoms_of_reclaim(const struct context *ctx)
 }
 
 /* Page cache fills any limit in time, so being full is no trouble by itself. */
-bool find_cgroup_memory_limit(const struct context *ctx, struct finding *finding)
+static bool suffers(const struct context *ctx, const struct vital *used, const struct vital *wait)
 {
-	for_each_abnormal(used, ctx, METRIC_CGROUP_MEMORY_USED) {
-		const struct vital *hits = same_subject(ctx, used, METRIC_CGROUP_MEMORY_HITS);
-		const struct vital *wait = same_subject(ctx, used, METRIC_CGROUP_MEMORY_PRESSURE);
-		const char *path = used->subject, *harm;
-		const struct group *row;
+	/* Over memory.high, a task can sleep for the whole window on one hit. */
+	if (!vital_measured(same_subject(ctx, used, METRIC_CGROUP_MEMORY_HITS)) &&
+	    used->amount <= used->base)
+		return false;
+	return vital_measured(wait) ? vital_abnormal(wait) : faults_heavily(ctx, used->subject);
+}
 
-		/* Over memory.high, a task can sleep for the whole window on one hit. */
-		if (!vital_measured(hits) && used->amount <= used->base)
-			continue;
-		if (vital_measured(wait) ? !vital_abnormal(wait) : !faults_heavily(ctx, path))
+/* The fullest of those that suffer, and of those with a long stall if any has one. */
+static const struct vital *sickest_cgroup(const struct context *ctx)
+{
+	const struct vital *fullest = NULL;
+
+	for_each_abnormal(used, ctx, METRIC_CGROUP_MEMORY_USED) {
+		const struct vital *wait = same_subject(ctx, used, METRIC_CGROUP_MEMORY_PRESSURE);
+
+		if (!suffers(ctx, used, wait))
 			continue;
 		if (at_least(wait, CRITICAL_STALL))
-			finding->severity = SEVERITY_CRITICAL;
-		finding->explains = symptoms_of_reclaim(ctx);
-		if (!vital_abnormal(worst(ctx, METRIC_MEMORY_AVAILABLE)))
-			finding->explains |= EXPLAINS(MEMORY_PRESSURE);
-		add_evidence(finding, used);
-		add_evidence(finding, wait);
-		add_evidence(finding, hits);
-		add_culprit(finding, (struct culprit){ .cgroup = path });
-		row = blame_heaviest(ctx, finding, path, by_memory, NULL);
-		harm = !vital_measured(wait) ? "keeps reading its pages back" :
-		       ctx_printf(ctx, "waited for memory %.0f%% of the time", wait->value);
-		finding_printf(ctx, finding, "The cgroup %s is at its memory limit of %s, and %s.",
-			       path, show_bytes(used->base).s, harm);
-		finding_name_row(ctx, finding, "Its largest process is", row);
-		finding->next = "raise its memory.max or memory.high, or make it use less";
-		return true;
+			return used;
+		fullest = fullest ?: used;
 	}
-	return false;
+	return fullest;
+}
+
+bool find_cgroup_memory_limit(const struct context *ctx, struct finding *finding)
+{
+	const struct vital *used = sickest_cgroup(ctx), *wait;
+	const struct group *row;
+	const char *path, *harm;
+
+	if (!used)
+		return false;
+	path = used->subject;
+	wait = same_subject(ctx, used, METRIC_CGROUP_MEMORY_PRESSURE);
+	if (at_least(wait, CRITICAL_STALL))
+		finding->severity = SEVERITY_CRITICAL;
+	finding->explains = symptoms_of_reclaim(ctx);
+	if (!vital_abnormal(worst(ctx, METRIC_MEMORY_AVAILABLE)))
+		finding->explains |= EXPLAINS(MEMORY_PRESSURE);
+	add_evidence(finding, used);
+	add_evidence(finding, wait);
+	add_evidence(finding, same_subject(ctx, used, METRIC_CGROUP_MEMORY_HITS));
+	add_culprit(finding, (struct culprit){ .cgroup = path });
+	row = blame_heaviest(ctx, finding, path, by_memory, NULL);
+	harm = !vital_measured(wait) ? "keeps reading its pages back" :
+	       ctx_printf(ctx, "waited for memory %.0f%% of the time", wait->value);
+	finding_printf(ctx, finding, "The cgroup %s is at its memory limit of %s, and %s.", path,
+		       show_bytes(used->base).s, harm);
+	finding_name_row(ctx, finding, "Its largest process is", row);
+	finding->next = "raise its memory.max or memory.high, or make it use less";
+	return true;
 }
 
 bool find_memory_pressure(const struct context *ctx, struct finding *finding)

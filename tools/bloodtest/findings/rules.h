@@ -65,19 +65,10 @@ static inline bool at_least(const struct vital *vital, double least)
 	return vital_measured(vital) && vital->value >= least;
 }
 
-/* Each costs a search for its second sign, so only the worst few are tried. */
-#define MAX_SUSPECTS	32
-
-static inline bool is_suspect(const struct context *ctx, enum metric_id id,
-			      const struct vital *vital)
-{
-	return vital < vitals_begin(ctx->vitals, id + 1) && vital_abnormal(vital) &&
-	       vital - vitals_begin(ctx->vitals, id) < MAX_SUSPECTS;
-}
-
+/* Each metric's worst come first, so those out of range do. */
 #define for_each_abnormal(at, ctx, id)					\
 	for (const struct vital *at = vitals_begin((ctx)->vitals, id);	\
-	     is_suspect(ctx, id, at); at++)
+	     at < vitals_begin((ctx)->vitals, (id) + 1) && vital_abnormal(at); at++)
 
 /* blame.c: evidence and culprits. What does not fit, or was not measured, is passed over. */
 void add_evidence(struct finding *finding, const struct vital *vital);

@@ -25,7 +25,6 @@
 /* Even a helper that is only queued is given up, when it has had no CPU for this long. */
 #define STARVED_NS	(60 * NSEC_PER_SEC)
 
-#define LATE		"no answer in time"
 #define OUT_OF_TIME	"time ran out before its turn"
 
 struct helper {
@@ -66,9 +65,11 @@ static void drop_descriptors(int fd)
 			close(fd);
 	}
 	/* Keep the standard three taken, so that a library's message lands in no file. */
-	for (fd = 0; fd < ANSWER_FD; fd++) {
+	for (fd = 0; fd < ANSWER_FD; fd++)
 		close(fd);
-		open("/dev/null", O_RDWR);
+	if (open("/dev/null", O_RDWR) == STDIN_FILENO) {
+		dup2(STDIN_FILENO, STDOUT_FILENO);
+		dup2(STDIN_FILENO, STDERR_FILENO);
 	}
 }
 
@@ -153,7 +154,7 @@ static const char *wait_for(struct run *run, struct helper *helper)
 	const struct deadline_job *job = run->job;
 
 	if (run->total_ns >= job->total_ns || (job->item_ns && run->item_ns >= job->item_ns))
-		return LATE;
+		return DEADLINE_LATE;
 	if (helper->looked_ns - helper->ran_ns >= STARVED_NS && !helper->asleep)
 		return "its helper got no CPU";
 	/* Small answers gather for a moment, or each would cost two context switches. */

@@ -14,6 +14,9 @@
 
 #include "lib/util.h"
 
+/* Why an item is undone, if it is the one that the helper was at when time ran out */
+#define DEADLINE_LATE	"no answer in time"
+
 struct deadline_job {
 	/* While several helpers of one name are stuck, no more are made. */
 	const char *name;

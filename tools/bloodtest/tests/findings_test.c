@@ -148,6 +148,19 @@ static void a_look_that_was_cut_short_is_unknown(void **state)
 	assert_contains(findings->verdict_text, "\"Space used on /a\" was not measured (late)");
 }
 
+static void full_cgroups_do_not_hide_one_that_thrashes(void **state)
+{
+	for (int i = 0; i < 1000; i++) {
+		const char *path = arena_printf(&made->arena, "/%d", i);
+
+		share(METRIC_CGROUP_MEMORY_USED, path, i == 777 ? 95 : 100);
+		share(METRIC_CGROUP_MEMORY_PRESSURE, path, i == 777 ? 90 : i == 5 ? 20 : 0);
+		readings_add(&readings, METRIC_CGROUP_MEMORY_HITS, path, 10, SECOND);
+	}
+	assert_string_equal(diagnose(), "!cgroup-memory-limit");
+	assert_string_equal(findings->list[0].culprits[0].cgroup, "/777");
+}
+
 static void one_sign_is_no_alarm(void **state)
 {
 	static const struct {
@@ -367,6 +380,7 @@ int main(void)
 		CASE(a_senseless_figure_feeds_no_finding),
 		CASE(a_lower_bound_in_range_is_a_gap),
 		CASE(a_look_that_was_cut_short_is_unknown),
+		CASE(full_cgroups_do_not_hide_one_that_thrashes),
 		CASE(one_sign_is_no_alarm),
 		CASE(a_cause_is_as_bad_as_its_symptom),
 		CASE(a_bystander_is_no_cause),

@@ -3,11 +3,13 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/probes/cgroups.h"
 #include "capture/probes/log.h"
-#include "capture/probes/probe.h"
+#include "capture/probes/mounts.h"
 #include "tests/fake.h"
 
 static char root[32];
@@ -16,6 +18,8 @@ static struct files files;
 static struct rows before, after;
 static struct readings readings;
 static struct vitals vitals;
+static struct cgroup_tree tree;
+static struct mount_table table;
 
 static int set_up(void **state)
 {
@@ -34,6 +38,9 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 
 static int tear_down(void **state)
 {
+	cgroups_forget(&tree);
+	tree = (struct cgroup_tree){};
+	mount_table_forget(&table);
 	buffer_free(&files.buffer);
 	arena_free(&arena);
 	return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
@@ -239,40 +246,172 @@ static void a_missing_file_is_not_zero(void **state)
 	assert_string_equal(reason(METRIC_DISK_BUSY, NULL), "no /proc/diskstats");
 }
 
-static void busy_cgroups_only(void **state)
+static void begin_cgroups(void)
 {
 	put("/cgroup.controllers", "cpuset cpu memory\n");
-	put("/quiet/cpu.stat", "usage_usec 5\n");
+	cgroups_start(&tree, &files, 0);
+}
+
+static void end_cgroups(void)
+{
+	readings = (struct readings){ .arena = &arena };
+	cgroups_end(&tree, &files, &readings);
+	cgroups_add_gaps(&tree, &files, &readings, NULL);
+	readings_judge(&readings, &vitals);
+}
+
+/* Of a cgroup's vital, whose base is the time that the test took. */
+static u64 amount_of(enum metric_id id, const char *subject)
+{
+	value_of(id, subject);
+	return vitals_find(&vitals, id, subject)->amount;
+}
+
+static bool any_cut_short(void)
+{
+	for (size_t i = 0; i < vitals.count; i++)
+		if (vitals.list[i].cut_short)
+			return true;
+	return false;
+}
+
+static void put_cpu(const char *cgroup, int usage, int periods, int throttled)
+{
+	put(arena_printf(&arena, "%s/cpu.stat", cgroup),
+	    arena_printf(&arena, "usage_usec %d\nnr_periods %d\nnr_throttled %d\n"
+			 "throttled_usec %d\n", usage, periods, throttled, 100 * throttled));
+}
+
+static void busy_cgroups_only(void **state)
+{
+	put_cpu("/quiet", 5, 0, 0);
 	put("/quiet/memory.max", "100\n");
 	put("/quiet/memory.current", "99\n");
-	put("/a/cpu.stat", "usage_usec 5\n");
-	put("/a/b/cpu.stat", "usage_usec 5\nnr_periods 10\nnr_throttled 1\nthrottled_usec 0\n");
-	begin(&cgroup_probe);
-	put("/a/cpu.stat", "usage_usec 9\n");
-	put("/a/b/cpu.stat",
-	    "usage_usec 9\nnr_periods 30\nnr_throttled 6\nthrottled_usec 500000\n");
+	put_cpu("/a", 5, 0, 0);
+	put_cpu("/a/b", 5, 10, 1);
+	begin_cgroups();
+	put_cpu("/a", 9, 0, 0);
+	put_cpu("/a/b", 9, 30, 6);
 	put("/a/b/memory.max", "max\n");
 	put("/a/b/memory.high", "400\n");
 	put("/a/b/memory.current", "300\n");
-	put("/a/new/cpu.stat", "usage_usec 1\nnr_periods 4\nnr_throttled 4\n");
-	end(&cgroup_probe);
+	put_cpu("/a/new", 1, 4, 4);
+	end_cgroups();
 	assert_value(METRIC_CGROUP_THROTTLED, "/a/b", 25);
-	assert_value(METRIC_CGROUP_THROTTLED_TIME, "/a/b", 25);
+	assert_int_equal(amount_of(METRIC_CGROUP_THROTTLED_TIME, "/a/b"), 500000);
 	assert_value(METRIC_CGROUP_MEMORY_USED, "/a/b", 75);
 	assert_value(METRIC_CGROUP_THROTTLED, "/a/new", 100);
+	assert_string_equal(reason(METRIC_CGROUP_THROTTLED, "/a"), "absent");
 	assert_string_equal(reason(METRIC_CGROUP_MEMORY_USED, "/quiet"), "absent");
 	assert_string_equal(reason(METRIC_CGROUP_PIDS_USED, NULL),
 			    "no pids controller in cgroup v2");
+	assert_false(any_cut_short());
 }
 
-static void too_many_cgroups_is_said(void **state)
+static void put_stall(const char *cgroup, int us)
 {
-	put("/cgroup.controllers", "cpu\n");
-	for (int i = 0; i < 1030; i++)
-		put(arena_printf(&arena, "/%d/cpu.stat", i), "usage_usec 1\n");
-	begin(&cgroup_probe);
-	end(&cgroup_probe);
-	assert_string_equal(reason(METRIC_CGROUP_THROTTLED, NULL), "beyond the top 1024");
+	put(arena_printf(&arena, "%s/memory.pressure", cgroup),
+	    arena_printf(&arena, "some avg10=0.00 total=%d\n", us));
+}
+
+/* It used no CPU at all, and its parent was passed over in the window before. */
+static void a_stall_is_of_its_own_window(void **state)
+{
+	u64 second_window;
+
+	put_cpu("/a", 5, 0, 0);
+	put_cpu("/a/b", 5, 0, 0);
+	put_stall("/a", 70);
+	put_stall("/a/b", 70);
+	begin_cgroups();
+	usleep(1000);
+	second_window = now_ns();
+	end_cgroups();
+	assert_string_equal(reason(METRIC_CGROUP_MEMORY_PRESSURE, "/a/b"), "absent");
+
+	put_stall("/a", 71);
+	put_stall("/a/b", 71);
+	cgroups_start(&tree, &files, MS(3600000));
+	end_cgroups();
+	assert_int_equal(amount_of(METRIC_CGROUP_MEMORY_PRESSURE, "/a/b"), 1000);
+	assert_in_range(vitals_find(&vitals, METRIC_CGROUP_MEMORY_PRESSURE, "/a/b")->base, 1000,
+			now_ns() - second_window);
+
+	/* Between two windows that are far apart */
+	put_stall("/a", 99);
+	put_stall("/a/b", 99);
+	cgroups_start(&tree, &files, 0);
+	end_cgroups();
+	assert_string_equal(reason(METRIC_CGROUP_MEMORY_PRESSURE, "/a/b"), "absent");
+}
+
+static void removed_cgroups_are_forgotten(void **state)
+{
+	put_cpu("/a", 5, 0, 0);
+	put_cpu("/a/b", 5, 0, 0);
+	begin_cgroups();
+	assert_int_equal(tree.count, 3);
+	nftw(arena_printf(&arena, "%s/a", root), remove_one, 8, FTW_DEPTH | FTW_PHYS);
+	end_cgroups();
+	assert_int_equal(tree.count, 1);
+}
+
+static void put_many_cgroups(int count, int usage, int throttled)
+{
+	for (int i = 0; i < count; i++)
+		put_cpu(arena_printf(&arena, "/%d", i), usage, usage, throttled);
+}
+
+static void one_sick_cgroup_among_10000_busy_ones(void **state)
+{
+	put_many_cgroups(10000, 1, 0);
+	begin_cgroups();
+	put_many_cgroups(10000, 11, 0);
+	for (int i = 9; i < 10000; i += 1110)
+		put_cpu(arena_printf(&arena, "/%d", i), 11, 11, 9);
+	end_cgroups();
+	for (int i = 9; i < 10000; i += 1110)
+		assert_value(METRIC_CGROUP_THROTTLED, arena_printf(&arena, "/%d", i), 90);
+	assert_in_range(vitals.count, 2048, 2100);
+	assert_false(any_cut_short());
+
+	put_many_cgroups(10000, 21, 10);
+	end_cgroups();
+	assert_true(any_cut_short());
+}
+
+static void an_empty_cgroup_that_fills_is_not_called_well(void **state)
+{
+	put_many_cgroups(1100, 1, 0);
+	for (int i = 0; i < 1100; i++) {
+		put(arena_printf(&arena, "/%d/cgroup.events", i), "populated 0\n");
+		put_stall(arena_printf(&arena, "/%d", i), 5);
+	}
+	begin_cgroups();
+	end_cgroups();
+	assert_false(any_cut_short());
+	put_many_cgroups(1100, 2, 0);
+	end_cgroups();
+	assert_true(any_cut_short());
+}
+
+static void a_file_that_cannot_be_opened_gives_its_errno(void **state)
+{
+	struct rlimit old, none;
+
+	getrlimit(RLIMIT_NOFILE, &old);
+	none = (struct rlimit){ 3, old.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &none);
+	cgroups_start(&tree, &files, 0);
+	end_cgroups();
+	read_mounts(&table, &files, &readings);
+	begin(&pressure_probe);
+	end(&pressure_probe);
+	setrlimit(RLIMIT_NOFILE, &old);
+	for (size_t i = 0; i < vitals.count; i++)
+		assert_contains(vitals.list[i].reason, "Too many open files");
+	assert_true(vitals_find(&vitals, METRIC_CGROUP_THROTTLED, NULL)->cut_short);
+	assert_true(vitals_find(&vitals, METRIC_SPACE_USED, NULL)->cut_short);
 }
 
 static void mounts(void **state)
@@ -280,15 +419,38 @@ static void mounts(void **state)
 	put("/a b/file", "");
 	put("/bind/file", "");
 	put("/cd/file", "");
+	put("/layer/file", "");
 	put("/proc/self/mountinfo",
 	    "1 0 8:1 / /a\\040b rw,relatime shared:1 - ext4 /dev/sda1 rw\n"
 	    "2 0 8:1 /x /bind rw - ext4 /dev/sda1 rw\n"
 	    "3 0 8:2 / /cd ro - iso9660 /dev/sr0 ro\n"
-	    "4 0 0:3 / /proc rw - autofs x rw\n");
-	read_mounts(&files, &readings);
+	    "4 0 0:3 / /proc rw - autofs x rw\n"
+	    "5 0 0:4 / /layer rw - overlay x rw\n");
+	read_mounts(&table, &files, &readings);
 	for (size_t i = 0; i < readings.count; i++)
 		assert_string_equal(readings.list[i].subject, "/a b");
 	assert_non_null(readings_find(&readings, METRIC_SPACE_USED));
+}
+
+static void a_disk_after_too_many_mounts(void **state)
+{
+	struct buffer text = {};
+
+	for (int i = 1; i <= 17000; i++) {
+		const char *line = arena_printf(&arena, "1 0 0:%d / /%d rw - tmpfs x rw\n", i, i);
+
+		buffer_add(&text, line, strlen(line));
+	}
+	put("/disk/file", "");
+	put("/proc/self/mountinfo",
+	    arena_printf(&arena, "%s2 0 8:1 / /disk rw - ext4 /dev/sda1 rw\n", text.data));
+	buffer_free(&text);
+	read_mounts(&table, &files, &readings);
+	readings_judge(&readings, &vitals);
+	assert_string_equal(reason(METRIC_SPACE_USED, "/disk"), "measured");
+	assert_string_equal(vitals_begin(&vitals, METRIC_SPACE_USED)[1].reason,
+			    "no room for 616 more mounts");
+	assert_true(any_cut_short());
 }
 
 static void kernel_log(void **state)
@@ -353,7 +515,11 @@ int main(void)
 		CASE(interrupts_by_cpu_number), CASE(paging), CASE(memory), CASE(load_and_limits),
 		CASE(a_cgroups_reclaim_is_not_the_machines),
 		CASE(stalls), CASE(a_missing_file_is_not_zero), CASE(busy_cgroups_only),
-		CASE(too_many_cgroups_is_said), CASE(mounts), CASE(kernel_log),
+		CASE(a_stall_is_of_its_own_window), CASE(removed_cgroups_are_forgotten),
+		CASE(one_sick_cgroup_among_10000_busy_ones),
+		CASE(an_empty_cgroup_that_fills_is_not_called_well),
+		CASE(a_file_that_cannot_be_opened_gives_its_errno),
+		CASE(mounts), CASE(a_disk_after_too_many_mounts), CASE(kernel_log),
 		CASE(a_wrapped_log_gives_lower_bounds),
 	};
 

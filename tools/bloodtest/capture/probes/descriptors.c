@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How near the busiest processes are to their limit on open files. */
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -18,6 +19,7 @@ static bool count_open(struct files *files, const char *directory, u64 *count)
 {
 	struct stat status;
 
+	errno = 0;
 	if (stat(files_path(files, directory), &status))
 		return false;
 	*count = status.st_size;
@@ -28,21 +30,22 @@ static void read_process(struct files *files, struct readings *readings,
 			 const struct process *process)
 {
 	struct arena *arena = readings->arena;
+	const char *subject = arena_printf(arena, "%s[%u]", process->name, process->pid);
 	u64 used, limit;
 	char *text;
 
 	if (!count_open(files, arena_printf(arena, "/proc/%u/fd", process->pid), &used))
 		return;
 	text = read_text(files, arena_printf(arena, "/proc/%u/limits", process->pid));
+	if (!text && errno != ENOENT && errno != ESRCH)
+		readings_add_missing(readings, METRIC_DESCRIPTORS_USED, subject, files->trouble);
 	text = text ? strstr(text, LIMIT_LINE) : NULL;
 	if (!text)
 		return;
 	text += strlen(LIMIT_LINE);
 	/* A sandbox lowers its limit below what it holds, on purpose. */
 	if (take_number(&text, &limit) && used <= limit)
-		readings_add(readings, METRIC_DESCRIPTORS_USED,
-			     arena_printf(arena, "%s[%u]", process->name, process->pid), used,
-			     limit);
+		readings_add(readings, METRIC_DESCRIPTORS_USED, subject, used, limit);
 }
 
 void read_descriptors(struct files *files, struct readings *readings, const struct checkup *checkup)
@@ -52,7 +55,9 @@ void read_descriptors(struct files *files, struct readings *readings, const stru
 	u64 own;
 
 	if (!count_open(files, "/proc/self/fd", &own)) {
-		readings_add_missing(readings, METRIC_DESCRIPTORS_USED, NULL, "needs Linux 6.2");
+		readings_add_missing(readings, METRIC_DESCRIPTORS_USED, NULL,
+				     errno ? why_unread(files->arena, "/proc/self/fd", errno) :
+					     "needs Linux 6.2");
 		return;
 	}
 	for (size_t i = 0; i < machine->nr_processes && asked < MAX_PROCESSES; i++) {

@@ -15,6 +15,7 @@
 /* The log can only be read from its start, and a flood must not hold up the report. */
 #define MAX_RECORDS	100000
 #define RECORD_SIZE	8192
+#define KMSG		"/dev/kmsg"
 
 static struct log_event *add_event(struct log_events *events, u64 time_ns)
 {
@@ -178,14 +179,14 @@ void kernel_log_report(const struct kernel_log *log, u64 now, struct readings *r
 }
 
 /* Returns why the end was not reached, or NULL. */
-static const char *catch_up(struct kernel_log *log)
+static const char *catch_up(struct kernel_log *log, struct arena *arena)
 {
 	char record[RECORD_SIZE];
 
 	if (!log->opened) {
-		log->fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		log->fd = open(KMSG, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		if (log->fd < 0)
-			return errno == ENOENT ? "no /dev/kmsg" : "needs CAP_SYSLOG";
+			return errno == EPERM ? "needs CAP_SYSLOG" : why_unread(arena, KMSG, errno);
 		log->opened = true;
 	}
 	for (int count = 0; count < MAX_RECORDS; count++) {
@@ -196,8 +197,10 @@ static const char *catch_up(struct kernel_log *log)
 			log->in_step = false;
 		if (size < 0 && (errno == EPIPE || errno == EINTR))
 			continue;
-		if (size <= 0)
-			return size && errno == EAGAIN ? NULL : "/dev/kmsg cannot be read";
+		if (size < 0)
+			return errno == EAGAIN ? NULL : why_unread(arena, KMSG, errno);
+		if (!size)
+			return KMSG " is not the kernel's log";
 		record[size] = '\0';
 		kernel_log_take(log, record);
 	}
@@ -206,7 +209,7 @@ static const char *catch_up(struct kernel_log *log)
 
 void kernel_log_read(struct kernel_log *log, struct readings *readings)
 {
-	const char *reason = catch_up(log);
+	const char *reason = catch_up(log, readings->arena);
 	struct timespec now;
 
 	if (reason) {

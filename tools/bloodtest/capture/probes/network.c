@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "capture/probes/probe.h"
 
@@ -83,12 +84,12 @@ static void read_tcp(struct files *files, struct rows *rows, struct rows *before
 		{ "OutSegs", SEGMENTS }, { "RetransSegs", RETRANSMITS }, {}
 	};
 	static const struct key extended[] = { { "ListenOverflows", OVERFLOWS }, {} };
-	char *text = read_text(files, "/proc/net/snmp");
+	char *text = read_rows_text(files, rows, "/proc/net/snmp");
 	struct row *row;
 
 	if (!text) {
-		rows->failure = errno == ENOENT ? "no IPv4 in this kernel" :
-						  "no access to /proc/net";
+		if (errno == ENOENT && !access(files_path(files, "/proc/self"), F_OK))
+			rows->failure = "no IPv4 in this kernel";
 		return;
 	}
 	row = rows_add(rows, NULL);

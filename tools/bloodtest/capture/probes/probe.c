@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns two readings of a probe's counters into vitals. */
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,6 +8,10 @@
 
 /* Counters that move by ticks can run this far ahead of the clock. */
 #define SHARE_SLACK_NS	50000000
+#define LIKELY_ROWS	16
+
+static const char not_counted[] = "this kernel does not count it";
+static const char not_there[] = "not there at the start";
 
 struct row *rows_add(struct rows *rows, const char *subject)
 {
@@ -19,23 +24,44 @@ struct row *rows_add(struct rows *rows, const char *subject)
 	return row;
 }
 
-/* Subjects come in the same order at both ends, so the next row is the likely one. */
+static int by_subject(const void *a, const void *b)
+{
+	const struct row *x = *(struct row *const *)a, *y = *(struct row *const *)b;
+
+	return strcmp(x->subject ?: "", y->subject ?: "");
+}
+
+/* Subjects come in the same order at both ends, so one of the next rows is likely. */
 struct row *rows_find(struct rows *rows, const char *subject)
 {
-	for (size_t tried = 0; tried < rows->count; tried++) {
-		struct row *row = &rows->list[rows->hint++ % rows->count];
+	struct row wanted, *key = &wanted, **found;
 
-		if (!strcmp(row->subject ?: "", subject ?: ""))
-			return row;
+	for (size_t at = rows->hint; at < min(rows->count, rows->hint + LIKELY_ROWS); at++) {
+		if (!strcmp(rows->list[at].subject ?: "", subject ?: "")) {
+			rows->hint = at + 1;
+			return &rows->list[at];
+		}
 	}
-	return NULL;
+	if (!rows->sorted) {
+		rows->sorted = arena_alloc(rows->arena, rows->count, sizeof(*rows->sorted));
+		for (size_t i = 0; i < rows->count; i++)
+			rows->sorted[i] = &rows->list[i];
+		sort(rows->sorted, rows->count, sizeof(*rows->sorted), by_subject);
+	}
+	wanted.subject = subject;
+	found = bsearch(&key, rows->sorted, rows->count, sizeof(*rows->sorted), by_subject);
+	if (found)
+		rows->hint = *found - rows->list + 1;
+	return found ? *found : NULL;
 }
 
 void probe_read(const struct probe *probe, struct files *files, struct rows *rows,
 		struct rows *before)
 {
 	*rows = (struct rows){ .arena = files->arena, .time_ns = now_ns() };
+	files->trouble = NULL;
 	probe->read(files, rows, before);
+	rows->trouble = files->trouble;
 }
 
 static u64 sum(const struct row *row, unsigned int counters)
@@ -54,13 +80,13 @@ static const char *evaluate(const struct formula *formula, const struct row *bef
 	unsigned int needed = formula->amount | formula->base;
 
 	if (needed & ~after->have)
-		return "this kernel does not count it";
+		return not_counted;
 	*amount = sum(after, formula->amount);
 	*base = formula->base ? sum(after, formula->base) : 1;
 
 	if (!(formula->flags & FORMULA_LEVEL)) {
 		if (!before || needed & ~before->have)
-			return "not there at the start";
+			return not_there;
 		*amount -= sum(before, formula->amount);
 		*base -= sum(before, formula->base);
 		if (formula->flags & FORMULA_WRAPS)
@@ -78,8 +104,8 @@ static const char *evaluate(const struct formula *formula, const struct row *bef
 	return NULL;
 }
 
-static void apply(const struct formula *formula, const struct row *before, const struct row *after,
-		  struct readings *readings)
+void formula_apply(const struct formula *formula, const struct row *before, const struct row *after,
+		   struct readings *readings)
 {
 	u64 amount, base;
 	const char *reason;
@@ -98,7 +124,8 @@ void probe_compare(const struct probe *probe, struct rows *before, struct rows *
 		   struct readings *readings)
 {
 	const char *failure = after->failure ?: before->failure;
-	struct row zero = { .have = ~0U, .counter[ROW_TIME] = before->time_ns };
+	const char *trouble = after->trouble ?: before->trouble;
+	size_t first = readings->count;
 
 	if (failure) {
 		for (size_t i = 0; i < probe->nr_formulas; i++)
@@ -108,9 +135,14 @@ void probe_compare(const struct probe *probe, struct rows *before, struct rows *
 	for (const struct row *row = after->list; row < after->list + after->count; row++) {
 		const struct row *old = rows_find(before, row->subject);
 
-		if (probe->from_zero && (old ? old->id != row->id : !before->partial))
-			old = &zero;
 		for (size_t i = 0; i < probe->nr_formulas; i++)
-			apply(&probe->formulas[i], old, row, readings);
+			formula_apply(&probe->formulas[i], old, row, readings);
+	}
+	/* The kernel is not to blame for what a file that could not be read would have held. */
+	for (size_t i = first; trouble && i < readings->count; i++) {
+		const char **reason = &readings->list[i].reason;
+
+		if (*reason == not_counted || *reason == not_there)
+			*reason = trouble;
 	}
 }

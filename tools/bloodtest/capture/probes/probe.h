@@ -9,13 +9,12 @@
 
 #include "model/vitals/readings.h"
 
-#define MAX_COUNTERS	16
+#define MAX_COUNTERS	18
 #define ROW_TIME	0	/* the counter that holds when the row was read, in ns */
 #define OF(counter)	(1U << (counter))
 
 struct row {
 	const char *subject;
-	u64 id;		/* tells a subject from an earlier one of that name */
 	unsigned int have;	/* OF() each counter that was read */
 	u64 counter[MAX_COUNTERS];
 };
@@ -26,8 +25,9 @@ struct rows {
 	size_t count;
 	u64 time_ns;
 	const char *failure;	/* why there are none */
-	bool partial;		/* there are more subjects than rows */
+	const char *trouble;	/* why they may lack some counters */
 	size_t hint;		/* where rows_find() looks first */
+	struct row **sorted;	/* by subject, once the hint has failed */
 };
 
 /* formula.flags */
@@ -49,8 +49,10 @@ struct formula {
 
 /* What probes share while they read: where the files are, and one buffer. */
 struct files {
-	const char *root;	/* "" but in unit metrics */
+	const char *root;	/* "" but in unit tests */
 	const char *cgroups;	/* where v2 is mounted, or NULL */
+	int cgroups_error;	/* an errno, if that could not be found out */
+	const char *trouble;	/* the last file that is there and could not be read, and why */
 	struct arena *arena;
 	struct buffer buffer;
 };
@@ -62,21 +64,24 @@ struct probe {
 	size_t nr_formulas;
 	/* Optional: adds what no formula can say. */
 	void (*finish)(struct files *files, struct readings *readings, struct rows *after);
-	bool from_zero;		/* a new subject's counters began in the window */
 };
 
 #define PROBE_FORMULAS(table)	.formulas = (table), .nr_formulas = ARRAY_SIZE(table)
 
 extern const struct probe load_probe, scheduler_probe, interrupt_probe, softirq_probe;
 extern const struct probe pressure_probe, memory_probe, paging_probe;
-extern const struct probe disk_probe, link_probe, tcp_probe, cgroup_probe;
+extern const struct probe disk_probe, link_probe, tcp_probe;
 
 void probe_read(const struct probe *probe, struct files *files, struct rows *rows,
 		struct rows *before);
 void probe_compare(const struct probe *probe, struct rows *before, struct rows *after,
 		   struct readings *readings);
 
-/* The row is good until the next is added. */
+/* For one subject. @before is NULL if it was not there. */
+void formula_apply(const struct formula *formula, const struct row *before, const struct row *after,
+		   struct readings *readings);
+
+/* The row is good until the next is added. None is added once one was looked for. */
 struct row *rows_add(struct rows *rows, const char *subject);
 struct row *rows_find(struct rows *rows, const char *subject);
 
@@ -92,6 +97,8 @@ char *read_text(struct files *files, const char *path);
 char *read_text_at(struct files *files, int directory, const char *name);
 /* Like read_text(), but a failure is recorded in @rows. */
 char *read_rows_text(struct files *files, struct rows *rows, const char *path);
+/* "no PATH", or "PATH: Too many open files" */
+const char *why_unread(struct arena *arena, const char *path, int error);
 bool read_number(struct files *files, const char *path, u64 *value);
 
 /* Each moves *@text past what it takes. Lines and words are cut out in place. */
@@ -111,11 +118,8 @@ void parse_pressure(char *text, struct row *row, int some, int full);
 
 struct checkup;
 
-/* These need no reading at the start, and are too slow for the window's edge. */
-void read_mounts(struct files *files, struct readings *readings);
+/* This needs no reading at the start, and is too slow for the window's edge. */
 void read_descriptors(struct files *files, struct readings *readings,
 		      const struct checkup *checkup);
-
-#define NO_PRESSURE	"needs CONFIG_PSI, and psi=1 at boot"
 
 #endif /* BLOODTEST_PROBE_H */

@@ -1,18 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* When each probe is read. */
+#include "capture/probes/cgroups.h"
 #include "capture/probes/log.h"
-#include "capture/probes/probe.h"
+#include "capture/probes/mounts.h"
 #include "capture/steps.h"
 #include "model/vitals/ranges.h"
 
+/* The cgroups' last reading is the next start, if it is within this part of a window. */
+#define FRESH_PART	8
+
 /* They start in this order and end in reverse, so the last hug the window. */
 static const struct probe *const probes[] = {
-	&cgroup_probe, &memory_probe, &load_probe, &tcp_probe, &link_probe, &interrupt_probe,
-	&softirq_probe, &disk_probe, &paging_probe, &scheduler_probe, &pressure_probe,
+	&memory_probe, &load_probe, &tcp_probe, &link_probe, &interrupt_probe, &softirq_probe,
+	&disk_probe, &paging_probe, &scheduler_probe, &pressure_probe,
 };
+
+/* What one checkup leaves for the next */
+static struct cgroup_tree cgroups;
+static struct mount_table mounts;
+static struct kernel_log kernel_log;
 
 struct probe_state {
 	struct files files;
+	struct readings readings;
 	struct rows before[ARRAY_SIZE(probes)];
 	struct rows after[ARRAY_SIZE(probes)];
 };
@@ -24,7 +34,10 @@ void probes_before(struct capture *capture)
 	capture->probes = state;
 	state->files.root = "";
 	state->files.cgroups = cgroup_mount();
+	state->files.cgroups_error = cgroup_survey_error();
 	state->files.arena = &capture->arena;
+	state->readings.arena = &capture->arena;
+	cgroups_start(&cgroups, &state->files, capture->duration_ns / FRESH_PART);
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
 		probe_read(probes[i], &state->files, &state->before[i], NULL);
 }
@@ -35,23 +48,27 @@ void probes_after(struct capture *capture)
 
 	for (size_t i = ARRAY_SIZE(probes); i--;)
 		probe_read(probes[i], &state->files, &state->after[i], &state->before[i]);
+	cgroups_end(&cgroups, &state->files, &state->readings);
 }
 
 void add_vitals(struct capture *capture, struct checkup *checkup)
 {
-	static struct kernel_log log;
 	struct probe_state *state = capture->probes;
-	struct readings readings = { .arena = &capture->arena };
+	struct readings *readings = &state->readings;
+	const char *no_pressure = NULL;
 
 	for (size_t i = ARRAY_SIZE(probes); i--;) {
-		probe_compare(probes[i], &state->before[i], &state->after[i], &readings);
+		probe_compare(probes[i], &state->before[i], &state->after[i], readings);
 		if (probes[i]->finish)
-			probes[i]->finish(&state->files, &readings, &state->after[i]);
+			probes[i]->finish(&state->files, readings, &state->after[i]);
+		if (probes[i] == &pressure_probe)
+			no_pressure = state->after[i].failure;
 	}
-	kernel_log_read(&log, &readings);
-	read_descriptors(&state->files, &readings, checkup);
-	read_mounts(&state->files, &readings);
-	readings_save(&readings, checkup->container);
+	cgroups_add_gaps(&cgroups, &state->files, readings, no_pressure);
+	kernel_log_read(&kernel_log, readings);
+	read_descriptors(&state->files, readings, checkup);
+	read_mounts(&mounts, &state->files, readings);
+	readings_save(readings, checkup->container);
 	ranges_save(checkup->container, capture->request->ranges);
 }
 

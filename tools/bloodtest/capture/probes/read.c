@@ -20,19 +20,30 @@ char *read_text_at(struct files *files, int directory, const char *name)
 	return errno ? NULL : files->buffer.data;
 }
 
+const char *why_unread(struct arena *arena, const char *path, int error)
+{
+	const char *why = error == ENOENT ? arena_printf(arena, "no %s", path) :
+					    arena_printf(arena, "%s: %s", path, strerror(error));
+
+	errno = error;
+	return why;
+}
+
 char *read_text(struct files *files, const char *path)
 {
-	return read_text_at(files, AT_FDCWD, files_path(files, path));
+	char *text = read_text_at(files, AT_FDCWD, files_path(files, path));
+
+	if (!text && errno != ENOENT)
+		files->trouble = why_unread(files->arena, path, errno);
+	return text;
 }
 
 char *read_rows_text(struct files *files, struct rows *rows, const char *path)
 {
 	char *text = read_text(files, path);
 
-	if (!text && errno == ENOENT)
-		rows->failure = arena_printf(files->arena, "no %s", path);
-	else if (!text)
-		rows->failure = arena_printf(files->arena, "%s: %s", path, strerror(errno));
+	if (!text)
+		rows->failure = why_unread(files->arena, path, errno);
 	return text;
 }
 

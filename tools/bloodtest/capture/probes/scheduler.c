@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Load, context switches, pressure, and the machine's limits on tasks and files. */
+#include <errno.h>
+
 #include "capture/probes/probe.h"
 
 enum { LOAD_1 = 1, LOAD_5, LOAD_15, HUNDRED, THREADS, MAX_THREADS, FILES, MAX_FILES };
@@ -86,11 +88,12 @@ enum { CPU_SOME = 1, MEMORY_SOME, MEMORY_FULL, IO_SOME, IO_FULL };
 
 static void read_pressure(struct files *files, struct rows *rows, struct rows *before)
 {
-	char *text = read_text(files, "/proc/pressure/cpu");
+	char *text = read_rows_text(files, rows, "/proc/pressure/cpu");
 	struct row *row;
 
 	if (!text) {
-		rows->failure = NO_PRESSURE;
+		if (errno == ENOENT || errno == EOPNOTSUPP)
+			rows->failure = "needs CONFIG_PSI, and psi=1 at boot";
 		return;
 	}
 	row = rows_add(rows, NULL);

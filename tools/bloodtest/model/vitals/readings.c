@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collecting vitals, and judging them against their ranges. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/vitals/readings.h"
@@ -14,6 +15,13 @@ static const double unit_scale[] = {
 };
 
 #define FIRST_ROOM	4
+/* More results of one metric than this are searched by an index. */
+#define FEW_RESULTS	32
+
+struct vital_index {
+	struct arena *arena;
+	const struct vital **by_subject[NR_METRICS];
+};
 
 void *make_room(struct arena *arena, void *array, size_t count, size_t size)
 {
@@ -103,6 +111,8 @@ void readings_judge(struct readings *readings, struct vitals *vitals)
 			at++;
 		vitals->first[id] = at;
 	}
+	vitals->index = arena_alloc(readings->arena, 1, sizeof(*vitals->index));
+	vitals->index->arena = readings->arena;
 	vitals->list = readings->list;
 	vitals->count = readings->count;
 	vitals->errors = readings->errors;
@@ -111,8 +121,39 @@ void readings_judge(struct readings *readings, struct vitals *vitals)
 	vitals->nr_victims = readings->nr_victims;
 }
 
+static int by_subject(const void *a, const void *b)
+{
+	const struct vital *x = *(const struct vital *const *)a;
+	const struct vital *y = *(const struct vital *const *)b;
+
+	if (!x->subject || !y->subject)
+		return !!x->subject - !!y->subject;
+	return strcmp(x->subject, y->subject);
+}
+
+static const struct vital *search(const struct vitals *vitals, enum metric_id id, size_t count,
+				  const char *subject)
+{
+	const struct vital wanted = { .subject = subject }, *key = &wanted, **found;
+	const struct vital **sorted = vitals->index->by_subject[id];
+
+	if (!sorted) {
+		sorted = arena_alloc(vitals->index->arena, count, sizeof(*sorted));
+		for (size_t i = 0; i < count; i++)
+			sorted[i] = vitals_begin(vitals, id) + i;
+		sort(sorted, count, sizeof(*sorted), by_subject);
+		vitals->index->by_subject[id] = sorted;
+	}
+	found = bsearch(&key, sorted, count, sizeof(*sorted), by_subject);
+	return found ? *found : NULL;
+}
+
 const struct vital *vitals_find(const struct vitals *vitals, enum metric_id id, const char *subject)
 {
+	size_t count = vitals->first[id + 1] - vitals->first[id];
+
+	if (subject && count > FEW_RESULTS)
+		return search(vitals, id, count, subject);
 	for_each_vital(vital, vitals, id)
 		if (!subject || (vital->subject && !strcmp(vital->subject, subject)))
 			return vital;

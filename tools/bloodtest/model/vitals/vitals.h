@@ -160,6 +160,7 @@ struct vitals {
 	struct vital *list;	/* in the order of metrics[]; each metric's worst first */
 	size_t count;
 	size_t first[NR_METRICS + 1];	/* where each metric's results start in the list */
+	struct vital_index *index;	/* vitals_find() makes it as it goes */
 	struct range ranges[NR_METRICS];
 	struct kernel_error *errors;	/* the last few, oldest first */
 	size_t nr_errors;

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How full each writable file system is. */
+#ifndef BLOODTEST_MOUNTS_H
+#define BLOODTEST_MOUNTS_H
+
+#include "capture/probes/probe.h"
+
+/* In the order in which they are asked. */
+enum mount_class {
+	MOUNT_DISK,
+	MOUNT_MEMORY,
+	MOUNT_REMOTE,
+	NR_MOUNT_CLASSES
+};
+
+struct mount {
+	const char *path;
+	u32 device;
+	bool late;		/* in the last checkup */
+};
+
+/*
+ * One mount of each file system that can fill. Starts zeroed. It outlives a checkup,
+ * and is read again only when the kernel says that it has changed.
+ */
+struct mount_table {
+	bool opened;
+	bool stale;
+	int fd;
+	struct arena arena;
+	struct buffer mounts[NR_MOUNT_CLASSES];	/* of struct mount */
+	size_t left_out;
+};
+
+/* mount_table.c. 0 or -errno. */
+int mount_table_update(struct mount_table *table, const struct files *files);
+void mount_table_forget(struct mount_table *table);
+
+void read_mounts(struct mount_table *table, struct files *files, struct readings *readings);
+
+#endif
