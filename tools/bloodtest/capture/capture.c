@@ -164,7 +164,7 @@ u64 turn_wait_ns(const struct checkup *checkup)
 
 /* The cost comes last, so that it counts the others. */
 static void (*const steps[])(struct capture *capture, struct checkup *checkup) = {
-	add_cmdlines, add_profile, add_counters, add_vitals, add_cost,
+	add_helpers, add_cmdlines, add_profile, add_counters, add_vitals, add_cost,
 };
 
 struct checkup *capture_checkup(const struct request *request)

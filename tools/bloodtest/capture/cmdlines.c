@@ -118,8 +118,10 @@ void add_cmdlines(struct capture *capture, struct checkup *checkup)
 	job.count = wanted.count;
 	job.total_ns = TOTAL_NS + wanted.count * NSEC_PER_MSEC;
 	wanted.stream->lost = deadline_run(&job);
-	if (wanted.stream->lost)
+	if (wanted.stream->lost) {
 		wanted.stream->flags |= BLOODTEST_STREAM_TRUNCATED;
+		put_reason(checkup->container, wanted.stream->name, job.why);
+	}
 	free(wanted.processes);
 	load_cmdlines(checkup, checkup->accounts);
 }

@@ -120,6 +120,18 @@ static const struct member cmdline_members[] = {
 };
 const struct layout cmdline_layout = LAYOUT("cmdlines", struct cmdline, cmdline_members);
 
+static const struct member helper_members[] = {
+	MEMBER(struct helper_record, pid),
+	MEMBER(struct helper_record, start_ns),
+};
+const struct layout helper_layout = LAYOUT("helpers", struct helper_record, helper_members);
+
+static const struct member reason_members[] = {
+	MEMBER_TEXT(struct saved_reason, what),
+	MEMBER_TEXT(struct saved_reason, reason),
+};
+const struct layout reason_layout = LAYOUT("reasons", struct saved_reason, reason_members);
+
 static const struct member vital_members[] = {
 	MEMBER_TEXT(struct saved_vital, name),
 	MEMBER_TEXT(struct saved_vital, subject),

@@ -137,6 +137,18 @@ struct cmdline {
 	const char *cmdline;
 };
 
+/* A helper that a checkup has killed, and that has not died. */
+struct helper_record {
+	u32 pid;
+	u64 start_ns;
+};
+
+/* Why something is missing: a stream's lost records, or "symbols". */
+struct saved_reason {
+	const char *what;
+	const char *reason;
+};
+
 struct saved_vital {
 	const char *name;
 	const char *subject;
@@ -167,6 +179,6 @@ struct oom_victim {
 
 extern const struct layout about_layout, cost_layout, cpu_layout, walks_layout, thread_layout,
 			   process_layout, cgroup_layout, cmdline_layout, vital_layout,
-			   range_layout, error_layout, victim_layout;
+			   range_layout, error_layout, victim_layout, helper_layout, reason_layout;
 
 #endif

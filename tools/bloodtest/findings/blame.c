@@ -67,7 +67,7 @@ static bool suspect(const struct context *ctx, const struct group *row, const ch
 {
 	const struct process *process = row->processes[0];
 
-	if (process->pid == ctx->checkup->about.tool_pid)
+	if (process->pid == ctx->checkup->about.tool_pid || process->stuck_helper)
 		return false;
 	return !cgroup || (process->cgroup && cgroup_within(process->cgroup->path, cgroup));
 }

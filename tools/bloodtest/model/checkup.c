@@ -110,6 +110,23 @@ const char *checkup_time(const struct checkup *checkup)
 			    tm.tm_mon + 1, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec);
 }
 
+const char *checkup_reason(const struct checkup *checkup, const char *what)
+{
+	size_t count;
+	const struct saved_reason *saved = container_load(checkup->container, &reason_layout,
+							  &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (saved[i].what && !strcmp(saved[i].what, what))
+			return saved[i].reason;
+	return NULL;
+}
+
+void put_reason(struct container *container, const char *what, const char *reason)
+{
+	container_put(container, &reason_layout, &(struct saved_reason){ what, reason });
+}
+
 static int by_stream(const void *a, const void *b)
 {
 	return strcmp(((const struct dropped *)a)->stream, ((const struct dropped *)b)->stream);

@@ -47,6 +47,10 @@ const char *checkup_source(const struct checkup *checkup);
 /* "2026-12-25 10:14:03": when it began, by the clock of the machine that took it. */
 const char *checkup_time(const struct checkup *checkup);
 
+/* Why @what is missing, as struct saved_reason has it; or NULL. */
+const char *checkup_reason(const struct checkup *checkup, const char *what);
+void put_reason(struct container *container, const char *what, const char *reason);
+
 /* Records lost: one entry for each name of a stream, in order of name. */
 struct dropped {
 	const char *stream;

@@ -101,6 +101,7 @@ static void load_losses(struct checkup *checkup, struct profile *profile,
 	profile->ended_early = checkup->window_ns > saved->limit_ns;
 	profile->throttled = saved->flags & PROFILE_THROTTLED;
 	profile->stalled_files = saved->unread_files;
+	profile->why_unread = checkup_reason(checkup, "symbols");
 	profile->no_user_symbols = saved->flags & PROFILE_NO_LIBELF;
 	coverage_load(checkup, &sampling_layout, 0, &profile->coverage);
 }

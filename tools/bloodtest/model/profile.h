@@ -65,7 +65,8 @@ struct profile {
 	u64 last_ns;
 	bool ended_early;	/* sampling did not last for the whole window */
 	bool throttled;		/* the samples stand for well under all the events */
-	u32 stalled_files;	/* not read in time, so their code has no names */
+	u32 stalled_files;	/* not read, so their code has no names */
+	const char *why_unread;	/* or NULL, if they took too long */
 	bool no_user_symbols;	/* the recording tool had no libelf */
 	u64 unread_images;	/* mappings, or whole images, that were not read */
 	struct coverage coverage;

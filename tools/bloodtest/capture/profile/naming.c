@@ -107,4 +107,6 @@ void objects_name(struct objects *objects, struct saved_profile *saved)
 		saved->unread_files = job.count;
 	else
 		saved->unread_files = deadline_run(&job);
+	if (job.nr_undone && strcmp(job.why, DEADLINE_LATE))
+		put_reason(objects->checkup->container, "symbols", job.why);
 }

@@ -14,6 +14,20 @@ void load_cmdlines(const struct checkup *checkup, const struct accounts *account
 	}
 }
 
+void load_helpers(const struct checkup *checkup, const struct accounts *accounts)
+{
+	size_t count;
+	const struct helper_record *saved = container_load(checkup->container, &helper_layout,
+							   &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct process *process = find_process(accounts, saved[i].pid, saved[i].start_ns);
+
+		if (process)
+			process->stuck_helper = true;
+	}
+}
+
 struct accounts *load_tasks(const struct checkup *checkup, bool sleepers)
 {
 	struct accounts *accounts = arena_alloc(checkup->arena, 1, sizeof(*accounts));
@@ -22,6 +36,7 @@ struct accounts *load_tasks(const struct checkup *checkup, bool sleepers)
 	load_threads(checkup, accounts);
 	load_processes(checkup, accounts, sleepers);
 	load_cmdlines(checkup, accounts);
+	load_helpers(checkup, accounts);
 	sum_cgroups(accounts);
 	return accounts;
 }

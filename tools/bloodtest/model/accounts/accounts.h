@@ -40,6 +40,7 @@ struct process {
 	struct process *starter;	/* see group.parent */
 	size_t nr_children;		/* that exited in the window */
 	bool unrecorded;		/* known only from its threads */
+	bool stuck_helper;		/* a checkup's own, so never blocked and never a culprit */
 	bool in_scope;
 };
 
@@ -156,6 +157,7 @@ struct accounts {
 const struct accounts *accounts_load(const struct checkup *checkup);
 /* For a capture, which reads the command lines after it has loaded the accounts. */
 void load_cmdlines(const struct checkup *checkup, const struct accounts *accounts);
+void load_helpers(const struct checkup *checkup, const struct accounts *accounts);
 /* A view of its own copy of the tasks, with in_scope set: the checkup does not change. */
 const struct view *view_select(const struct checkup *checkup, const struct scope *scope);
 

@@ -9,7 +9,7 @@
 
 bool thread_blocked(const struct thread *thread)
 {
-	return thread->state == 'D' && !thread->usage.cpu_ns &&
+	return thread->state == 'D' && !thread->usage.cpu_ns && !thread->process->stuck_helper &&
 	       !(thread->flags & (BLOODTEST_TASK_BORN | BLOODTEST_TASK_NO_BASELINE));
 }
 

@@ -36,7 +36,10 @@ size_t profile_caveats(const struct profile *profile, struct arena *arena,
 	if (profile->unread_images)
 		SAY("%llu mapping%s could not be read, so some user code is unknown.",
 		    profile->unread_images, plural(profile->unread_images));
-	if (profile->stalled_files)
+	if (profile->stalled_files && profile->why_unread)
+		SAY("%u file%s could not be read (%s), so offsets stand in for names.",
+		    profile->stalled_files, plural(profile->stalled_files), profile->why_unread);
+	else if (profile->stalled_files)
 		SAY("%u file%s could not be read in time, so offsets stand in for names.",
 		    profile->stalled_files, plural(profile->stalled_files));
 	if (profile->no_user_symbols)

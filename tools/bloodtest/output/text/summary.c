@@ -88,10 +88,15 @@ void print_balance(struct text *text, const struct report *report)
 	print_attributed(text, report);
 	dropped = checkup_dropped(report->checkup, &count);
 	for (size_t i = 0; i < count; i++) {
+		const char *why;
+
 		if (!dropped[i].count)
 			continue;
 		text_wrap(text, 0, "%s%llu %s%s", any ? ", " : "Dropped: ", dropped[i].count,
 			  dropped[i].stream, dropped[i].overwritten ? " (the oldest)" : "");
+		why = checkup_reason(report->checkup, dropped[i].stream);
+		if (why)
+			text_wrap(text, 0, " (%s)", why);
 		any = true;
 	}
 	text_wrap(text, 0, "%s", any ? "." : "Nothing dropped.");
