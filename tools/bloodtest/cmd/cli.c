@@ -16,6 +16,7 @@ struct word {
 	const struct cli_option *option;
 	const char *value;
 	bool is_option;
+	bool lacks_dash;	/* "-overwrite", which is not "-o verwrite" */
 };
 
 struct settings settings;
@@ -132,6 +133,8 @@ static size_t split(char **argv, struct word *words, char ***rest)
 			end = strchrnul(text, '=');
 			word->option = find_option(text + 2, end - text - 2);
 			word->value = *end ? end + 1 : NULL;
+		} else if (find_option(text + 1, strcspn(text + 2, "=") + 1)) {
+			word->lacks_dash = true;
 		} else {
 			word->option = find_option(text + 1, 0);
 			word->value = text[2] ? text + 2 : NULL;
@@ -158,6 +161,8 @@ static int apply(const struct word *word)
 	const struct cli_option *option = word->option;
 	const char *verb = invocation(chosen);
 
+	if (word->lacks_dash)
+		return fail("there is no option %s; write -%s", word->text, word->text);
 	if (!option)
 		return fail("there is no option %s; see \"%s --help\"", word->text, verb);
 	if (!(chosen->takes & option->group))

@@ -46,6 +46,8 @@ int produce(const struct format *format, struct report *(*get)(char **args), cha
 		fail("this output is not for a terminal: add -o FILE");
 		return cli_failed(STATUS_USAGE);
 	}
+	if (format->binary && settings.request.command && save_keep_to_itself(&save))
+		return cli_failed(STATUS_FAILED);
 	report = get(args);
 	done = report && !format->render(save.out, report) && !save_commit(&save);
 	save_abort(&save);

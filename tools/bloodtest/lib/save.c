@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/save.h"
+
+#define MAX_LINKS	40
 
 static char *beside(const char *path, const char *name)
 {
@@ -58,6 +61,57 @@ static bool names_descriptor(const char *path)
 	return false;
 }
 
+/* As under fs.protected_symlinks, a stranger's link in a place like /tmp is not followed. */
+static bool may_follow(const char *path, const struct stat *link)
+{
+	char *name = beside(path, ".");
+	struct stat directory;
+	bool known = !stat(name, &directory);
+
+	free(name);
+	return known && (link->st_uid == geteuid() || link->st_uid == directory.st_uid ||
+			 ~directory.st_mode & (S_ISVTX | S_IWOTH));
+}
+
+/* Reads the link at @path, with no gap between the check and the reading. Sets errno. */
+static bool read_link(const char *path, char target[PATH_MAX])
+{
+	int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC), error = ENOENT;
+	struct stat link;
+	ssize_t length = 0;
+
+	if (fd < 0)
+		return false;
+	if (!fstat(fd, &link) && S_ISLNK(link.st_mode)) {
+		error = EACCES;
+		if (may_follow(path, &link))
+			length = readlinkat(fd, "", target, PATH_MAX - 1);
+	}
+	close(fd);
+	errno = error;
+	target[max(length, 0)] = '\0';
+	return length > 0;
+}
+
+/* Where a file that does not exist is to be made: realpath() fails on a dangling link. */
+static char *end_of_links(const char *name)
+{
+	char *path = strdup(name), target[PATH_MAX];
+	int links = 0;
+
+	for (; path && links < MAX_LINKS && read_link(path, target); links++) {
+		char *next = beside(*target == '/' ? "" : path, target);
+
+		free(path);
+		path = next;
+	}
+	if (links < MAX_LINKS && errno == ENOENT)
+		return path;
+	free(path);
+	errno = links < MAX_LINKS ? errno : ELOOP;
+	return NULL;
+}
+
 static int open_target(struct save *save, mode_t mode)
 {
 	struct stat target;
@@ -70,7 +124,7 @@ static int open_target(struct save *save, mode_t mode)
 		return open(save->name, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 
 	/* The stat() has shown that the kernel lets us follow any link on the way. */
-	save->path = exists ? realpath(save->name, NULL) : strdup(save->name);
+	save->path = exists ? realpath(save->name, NULL) : end_of_links(save->name);
 	if (!save->path)
 		return -1;
 	fd = open_temporary(save);
@@ -107,6 +161,23 @@ int save_begin(struct save *save, const char *path, mode_t mode)
 		return 0;
 	close(fd);
 	return save_failed(save);
+}
+
+int save_keep_to_itself(struct save *save)
+{
+	struct stat ours, theirs;
+	FILE *out = save->out;
+
+	if (fstat(fileno(out), &ours) || fstat(STDOUT_FILENO, &theirs) || S_ISCHR(ours.st_mode) ||
+	    ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
+		return 0;
+	if (out == stdout)
+		out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+	if (!out)
+		return save_failed(save);
+	save->out = out;
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	return 0;
 }
 
 static int replace(struct save *save)

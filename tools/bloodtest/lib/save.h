@@ -23,6 +23,8 @@ struct save {
  * ".bloodtest-*.tmp". Returns 0 or fail().
  */
 int save_begin(struct save *save, const char *path, mode_t mode);
+/* If the file is standard output, what else is written there goes to standard error. */
+int save_keep_to_itself(struct save *save);
 /* One of these ends it. Returns 0, or fail() with errno set and the old file whole. */
 int save_commit(struct save *save);
 void save_abort(struct save *save);

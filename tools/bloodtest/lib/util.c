@@ -20,6 +20,7 @@ struct arena_block {
 };
 
 static char failure[1024];
+static FILE *messages;
 static void (*out_of_memory_hook)(void);
 
 double percent(u64 part, u64 whole)
@@ -42,9 +43,14 @@ static void print_message(const char *message)
 {
 	struct text text;
 
-	text_init(&text, stderr);
+	text_init(&text, messages ?: stderr);
 	text_printf(&text, "bloodtest: %s", message);
 	text_newline(&text);
+}
+
+void send_messages_to(FILE *out)
+{
+	messages = out;
 }
 
 int fail(const char *format, ...)

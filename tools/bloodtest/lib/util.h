@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 typedef unsigned char u8;
@@ -85,6 +86,8 @@ __printf(1, 2) int fail(const char *format, ...);
 const char *last_failure(void);
 /* A line on stderr about something that is no failure. */
 __printf(1, 2) void notice(const char *format, ...);
+/* Both go to @out from now on; NULL is stderr again. */
+void send_messages_to(FILE *out);
 
 /* These never return NULL: without memory, the tool says so and exits. */
 void *xcalloc(size_t count, size_t size);

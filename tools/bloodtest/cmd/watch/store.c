@@ -134,11 +134,25 @@ static int save_one(const struct store *store, struct kept *kept)
 	return 0;
 }
 
-size_t store_save(const struct store *store, struct kept *batch, size_t count)
+/* Whether the directory that we hold is still the one of that name. */
+static bool in_place(const struct store *store)
+{
+	struct stat held, named;
+
+	return !fstat(store->lock, &held) && !stat(store->path, &named) &&
+	       held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+size_t store_save(struct store *store, struct kept *batch, size_t count)
 {
 	size_t saved;
 	u64 size = 0;
 
+	if (!in_place(store)) {
+		store_close(store);
+		if (store_open(store, store->path, store->limit))
+			return 0;
+	}
 	for (saved = 0; saved < count; saved++) {
 		size += batch[saved].bytes.size;
 		if (size > store->limit) {

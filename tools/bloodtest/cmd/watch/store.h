@@ -28,8 +28,9 @@ void store_close(struct store *store);
  * Saves the checkups in turn, so put the one that matters first. It stops, with
  * fail(), at the first that it cannot write or that would take the batch over
  * the limit. Only then do the oldest files make room: a save that fails or is
- * killed costs none. Returns how many were saved.
+ * killed costs none. A directory that has gone is made again. Returns how many
+ * were saved.
  */
-size_t store_save(const struct store *store, struct kept *batch, size_t count);
+size_t store_save(struct store *store, struct kept *batch, size_t count);
 
 #endif

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloodtest watch: checkups again and again, keeping the ones that matter. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "capture/capture.h"
 #include "cmd/cli.h"
+#include "cmd/watch/log.h"
 #include "cmd/watch/pressure.h"
 #include "cmd/watch/textfile.h"
 #include "lib/units.h"
@@ -40,6 +43,7 @@ struct watch {
 	struct recorder *recorder;	/* either of these may be NULL */
 	struct textfile *textfile;
 	struct triggers triggers;
+	struct log log, errors;		/* standard output and standard error */
 	bool failed;			/* something could not be written */
 };
 
@@ -55,10 +59,12 @@ static void handle(struct watch *watch, const struct report *report)
 	if (watch->textfile)
 		textfile_count(watch->textfile, report);
 	publish(watch, report);
-	if (watch->recorder && recorder_add(watch->recorder, report, stdout)) {
+	if (watch->recorder && recorder_add(watch->recorder, report, watch->log.out)) {
 		watch->failed |= watch->recorder->nr_errors > 0;
 		publish(watch, report);
 	}
+	log_catch_up(&watch->log);
+	log_catch_up(&watch->errors);
 }
 
 static u64 next_checkup(u64 began)
@@ -97,6 +103,23 @@ static int keep_watch(struct watch *watch)
 	return watch->failed ? -1 : 0;
 }
 
+/* The recorder is wanted most when whatever reads its log is stuck, or dead. */
+static int watch_with_logs(struct watch *watch)
+{
+	int error = log_open(&watch->log, STDOUT_FILENO) || log_open(&watch->errors, STDERR_FILENO);
+
+	signal(SIGPIPE, SIG_IGN);
+	send_messages_to(watch->errors.out);
+	error = error ?: keep_watch(watch);
+	log_close(&watch->log);
+	if (watch->log.dropped)
+		error = fail("cannot write standard output: dropped %llu of its lines",
+			     watch->log.dropped);
+	send_messages_to(NULL);
+	log_close(&watch->errors);
+	return error;
+}
+
 static int run_watch(char **args)
 {
 	static struct recorder recorder;
@@ -119,7 +142,7 @@ static int run_watch(char **args)
 
 	error = watch.recorder && store_open(&recorder.store, options.dir, options.max_size);
 	if (!error)
-		error = keep_watch(&watch);
+		error = watch_with_logs(&watch);
 	if (watch.recorder) {
 		recorder_forget(&recorder);
 		store_close(&recorder.store);
