@@ -4,11 +4,13 @@
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
+#include <asm/sections.h>
 
 #include "../checkup.h"
 #include "../cpu.h"
 #include "../delta.h"
 #include "../profile/event.h"
+#include "../symbols.h"
 
 KUNIT_DEFINE_ACTION_WRAPPER(close_action, bloodtest_close, struct bloodtest_checkup *);
 
@@ -151,21 +153,97 @@ static void the_cap_counts_running_checkups(struct kunit *test)
 static void closing_turns_the_hooks_off(struct kunit *test)
 {
 	struct bloodtest_checkup *checkup = create(test, &accounting);
-	const struct bloodtest_collector *thread = &bloodtest_thread_collector;
-	void *state = bloodtest_state(checkup, thread);
 
 	KUNIT_EXPECT_EQ(test, bloodtest_running, 0);
 	KUNIT_ASSERT_EQ(test, start(checkup), 0);
 	KUNIT_EXPECT_NE(test, bloodtest_running, 0);
 
-	/* As a hook that is under way would. */
+	/* As a slow hook that is under way would. */
 	bloodtest_get(checkup);
 	close(test, checkup);
 	KUNIT_EXPECT_EQ(test, bloodtest_running, 0);
-	thread->hook(checkup, state, BLOODTEST_HOOK_PROCESS_EXIT);
-	KUNIT_ASSERT_EQ(test, thread->finalize(checkup, state), 0);
-	KUNIT_EXPECT_EQ(test, flags_of(checkup, current->pid), NO_RECORD);
+	KUNIT_EXPECT_TRUE(test, checkup->hooks_off);
 	bloodtest_put(checkup);
+}
+
+static int end_of_thread(void *done)
+{
+	kthread_complete_and_exit(done, 0);
+}
+
+/* The exit would spin, or sleep on PREEMPT_RT, if it needed the lock. */
+static void an_exit_does_not_take_the_checkups_lock(struct kunit *test)
+{
+	struct bloodtest_checkup *checkup;
+	DECLARE_COMPLETION_ONSTACK(done);
+	struct task_struct *task;
+	bool exited = false;
+	u64 deadline;
+
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "needs two CPUs");
+
+	checkup = create(test, &accounting);
+	KUNIT_ASSERT_EQ(test, start(checkup), 0);
+	/* The first exit in a cgroup does take it. */
+	run_short_thread(test);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	task = kthread_create_on_cpu(end_of_thread, &done, cpumask_next(0, cpu_online_mask),
+				     "bloodtest_exit/%u");
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, task);
+	get_task_struct(task);
+
+	deadline = ktime_get_ns() + 5 * NSEC_PER_SEC;
+	spin_lock(&checkup->lock);
+	wake_up_process(task);
+	while (!exited && ktime_get_ns() < deadline)
+		exited = READ_ONCE(task->exit_state);
+	spin_unlock(&checkup->lock);
+
+	wait_for_completion(&done);
+	KUNIT_EXPECT_TRUE(test, exited);
+	KUNIT_EXPECT_EQ(test, bloodtest_finish(checkup), 0);
+	KUNIT_EXPECT_EQ(test, flags_of(checkup, task->pid), SHORT_LIVED);
+	put_task_struct(task);
+}
+
+static void a_suspend_is_flagged(struct kunit *test)
+{
+	for (int seconds = 0; seconds < 2; seconds++) {
+		struct bloodtest_checkup *checkup = create(test, &accounting);
+
+		KUNIT_ASSERT_EQ(test, start(checkup), 0);
+		checkup->boot_offset -= seconds * NSEC_PER_SEC;
+		KUNIT_ASSERT_EQ(test, bloodtest_finish(checkup), 0);
+		KUNIT_EXPECT_EQ(test, checkup->flags & BLOODTEST_SUSPENDED,
+				seconds ? BLOODTEST_SUSPENDED : 0);
+	}
+}
+
+/* With pages of 64 KiB, the least that a user may ask for is 16 pages. */
+static void a_limit_of_few_pages_is_raised(struct kunit *test)
+{
+	struct bloodtest_config config = accounting;
+	struct bloodtest_checkup *checkup;
+
+	config.memory_limit = 2 * PAGE_SIZE;
+	checkup = create(test, &config);
+	KUNIT_ASSERT_EQ(test, start(checkup), 0);
+	KUNIT_ASSERT_EQ(test, bloodtest_finish(checkup), 0);
+	KUNIT_EXPECT_GT(test, bloodtest_find_stream(checkup, &bloodtest_thread_layout, -1)->count,
+			0);
+	KUNIT_EXPECT_GE(test, atomic_long_read(&checkup->budget.limit), 64);
+}
+
+static void an_interrupted_frame_is_no_return_address(struct kunit *test)
+{
+	unsigned long function = (unsigned long)do_nothing;
+
+	KUNIT_EXPECT_EQ(test, bloodtest_caller_address(function, _THIS_IP_), function - 1);
+	if (IS_ENABLED(CONFIG_X86) || IS_ENABLED(CONFIG_ARM64))
+		KUNIT_EXPECT_EQ(test, function,
+				bloodtest_caller_address(function,
+							 (unsigned long)__entry_text_start));
 }
 
 static void a_later_change_of_settings_is_not_seen(struct kunit *test)
@@ -236,6 +314,10 @@ static struct kunit_case checkup_cases[] = {
 	KUNIT_CASE(only_exits_in_the_window_are_seen),
 	KUNIT_CASE(the_cap_counts_running_checkups),
 	KUNIT_CASE(closing_turns_the_hooks_off),
+	KUNIT_CASE(an_exit_does_not_take_the_checkups_lock),
+	KUNIT_CASE(a_suspend_is_flagged),
+	KUNIT_CASE(a_limit_of_few_pages_is_raised),
+	KUNIT_CASE(an_interrupted_frame_is_no_return_address),
 	KUNIT_CASE(a_later_change_of_settings_is_not_seen),
 	KUNIT_CASE_PARAM(a_collector_gets_what_it_needs, collector_gen_params),
 	KUNIT_CASE(no_memory_means_no_checkup),

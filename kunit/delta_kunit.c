@@ -5,6 +5,7 @@
 #include "../delta.h"
 
 #define WINDOW_START	1000
+#define WINDOW_END	11000
 #define OLD		10	/* start times */
 #define LESS_OLD	20
 #define NEW		1500
@@ -33,6 +34,7 @@ static int deltas_init(struct kunit *test)
 
 	test->priv = f;
 	f->deltas.start_ns = WINDOW_START;
+	f->deltas.end_ns = WINDOW_END;
 	return bloodtest_deltas_init(&f->deltas, f->checkup);
 }
 
@@ -64,22 +66,37 @@ static void *add(struct kunit *test, struct bloodtest_pages *pages, const void *
 	return reading;
 }
 
-static void at_start(struct kunit *test, const void *task, u32 tid, u64 start_ns, u64 cpu_ns)
+static struct bloodtest_reading *at_start(struct kunit *test, const void *task, u32 tid,
+					  u64 start_ns, u64 cpu_ns)
 {
-	add(test, &deltas_of(test)->baselines, task, tid, start_ns, cpu_ns);
+	struct bloodtest_reading *reading;
+
+	reading = add(test, &deltas_of(test)->baselines, task, tid, start_ns, cpu_ns);
+	reading->time_ns = WINDOW_START;
+	return reading;
 }
 
 static struct bloodtest_snapshot *add_snapshot(struct kunit *test, enum bloodtest_reason reason,
 					       const void *task, u32 tid, u64 start_ns, u64 cpu_ns)
 {
 	struct bloodtest_deltas *deltas = deltas_of(test);
+	struct bloodtest_pages *pages = &deltas->execs;
 	struct bloodtest_snapshot *snapshot;
 
-	snapshot = add(test, reason == BLOODTEST_AT_END ? &deltas->ends : &deltas->log,
-		       task, tid, start_ns, cpu_ns);
+	if (reason == BLOODTEST_AT_END)
+		pages = &deltas->ends;
+	else if (reason == BLOODTEST_AT_EXIT)
+		pages = &deltas->exits[0].pages;
+
+	snapshot = add(test, pages, task, tid, start_ns, cpu_ns);
+	snapshot->reading.time_ns = WINDOW_END;
 	snapshot->reason = reason;
-	snapshot->state = reason == BLOODTEST_AT_EXIT ? 'X' : 'R';
-	snapshot->flags = reason == BLOODTEST_AT_EXIT ? BLOODTEST_TASK_EXITED : 0;
+	snapshot->state = 'R';
+	if (reason == BLOODTEST_AT_EXIT) {
+		snapshot->state = 'X';
+		snapshot->flags = BLOODTEST_TASK_EXITED;
+		snapshot->nr_execs = deltas->execs.count;
+	}
 	return snapshot;
 }
 
@@ -228,6 +245,63 @@ static void ticks_only_split_the_time(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, record(test, 1)->flags & BLOODTEST_TASK_UNSPLIT);
 }
 
+/* The exit is in a CPU's log and the exec is not, so only nr_execs orders them. */
+static void an_exit_before_an_exec_at_the_same_address(struct kunit *test)
+{
+	at_start(test, B, 4, OLD, 900);
+	add_snapshot(test, BLOODTEST_AT_EXIT, B, 4, OLD, 910);
+	add_snapshot(test, BLOODTEST_AT_EXEC, B, 6, NEW, 20);
+	add_snapshot(test, BLOODTEST_AT_EXIT, B, 5, OLD, 50);
+	compute(test, 3);
+	expect(test, 0, 4, 10, BLOODTEST_TASK_EXITED);
+	expect(test, 2, 5, 30, BLOODTEST_TASK_EXITED);
+}
+
+static void the_interval_is_between_a_threads_own_readings(struct kunit *test)
+{
+	at_start(test, A, 5, OLD, 0)->time_ns = 6000;
+	at_start(test, B, 6, OLD, 0)->time_ns = 2000;
+	add_snapshot(test, BLOODTEST_AT_EXIT, B, 6, OLD, 1)->reading.time_ns = 3000;
+	add_snapshot(test, BLOODTEST_AT_END, A, 5, OLD, 1)->reading.time_ns = 13000;
+	add_snapshot(test, BLOODTEST_AT_END, B, 7, 4000, 1)->reading.time_ns = 14000;
+	compute(test, 3);
+	KUNIT_EXPECT_EQ(test, record(test, 0)->interval_ns, WINDOW_END - 2000);
+	KUNIT_EXPECT_EQ(test, record(test, 1)->interval_ns, 13000 - 6000);
+	KUNIT_EXPECT_EQ(test, record(test, 2)->interval_ns, 14000 - WINDOW_START);
+}
+
+static void no_thread_waits_for_longer_than_it_lived(struct kunit *test)
+{
+	struct bloodtest_snapshot *brief = add_snapshot(test, BLOODTEST_AT_EXIT, B, 6, NEW, 100);
+	struct bloodtest_snapshot *old = add_snapshot(test, BLOODTEST_AT_END, A, 5, OLD, 4000);
+
+	at_start(test, A, 5, OLD, 0);
+	old->reading.counters[BLOODTEST_WAIT_NS] = 60000;
+	brief->reading.time_ns = NEW + 300;
+	brief->reading.counters[BLOODTEST_WAIT_NS] = 900;
+	compute(test, 2);
+	KUNIT_EXPECT_EQ(test, record(test, 0)->counters[BLOODTEST_WAIT_NS], 200);
+	KUNIT_EXPECT_EQ(test, record(test, 1)->counters[BLOODTEST_WAIT_NS], 6000);
+}
+
+static void dropped_exits_are_added_up(struct kunit *test)
+{
+	struct bloodtest_snapshot snapshot = { .reading.counters[BLOODTEST_CPU_NS] = 70 };
+	struct bloodtest_deltas *deltas = deltas_of(test);
+
+	bloodtest_pages_free(&deltas->exits[0].pages);
+	deltas->exits[0].pages.max_pages = 0;
+	for (int i = 0; i < 3; i++)
+		bloodtest_deltas_add_exit(deltas, 0, &snapshot, true);
+	/* Its time is mostly from before the window. */
+	bloodtest_deltas_add_exit(deltas, 0, &snapshot, false);
+	/* One of the three is not reaped, and so has a record. */
+	add_snapshot(test, BLOODTEST_AT_END, A, 5, NEW, 70)->flags = BLOODTEST_TASK_ZOMBIE;
+	compute(test, 1);
+	KUNIT_EXPECT_EQ(test, deltas->dropped_exits, 3);
+	KUNIT_EXPECT_EQ(test, deltas->dropped_cpu_ns, 140);
+}
+
 static struct kunit_case deltas_cases[] = {
 	KUNIT_CASE(only_the_window_is_charged),
 	KUNIT_CASE(an_exit_ahead_of_the_first_walk_is_charged_nothing),
@@ -241,6 +315,10 @@ static struct kunit_case deltas_cases[] = {
 	KUNIT_CASE(the_takeover_is_not_done_by_the_end),
 	KUNIT_CASE(the_address_of_one_that_took_over_is_reused),
 	KUNIT_CASE(ticks_only_split_the_time),
+	KUNIT_CASE(an_exit_before_an_exec_at_the_same_address),
+	KUNIT_CASE(the_interval_is_between_a_threads_own_readings),
+	KUNIT_CASE(no_thread_waits_for_longer_than_it_lived),
+	KUNIT_CASE(dropped_exits_are_added_up),
 	{}
 };
 

@@ -123,6 +123,8 @@ static struct bloodtest_budget *make_budget(struct kunit *test, long pages)
 	struct bloodtest_budget *budget = kunit_kzalloc(test, sizeof(*budget), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, budget);
+	budget->base = pages;
+	atomic_long_set(&budget->limit, pages);
 	atomic_long_set(&budget->pages_left, pages);
 	return budget;
 }
@@ -138,6 +140,63 @@ static void a_budget_is_shared_and_paid_back(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, b->nr_pages, 1);
 	bloodtest_pages_free(a);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 2);
+}
+
+static void a_share_is_one_cap_for_all_its_buffers(struct kunit *test)
+{
+	struct bloodtest_budget *budget = make_budget(test, 40);
+	struct bloodtest_pages *busy = make(test, PAGE_SIZE, 100, NUMA_NO_NODE, budget);
+	struct bloodtest_pages *quiet = make(test, PAGE_SIZE, 100, NUMA_NO_NODE, budget);
+
+	busy->share = BLOODTEST_SHARE_SAMPLES;
+	quiet->share = BLOODTEST_SHARE_SAMPLES;
+	fill(quiet, 1);
+	fill(busy, 20);
+	KUNIT_EXPECT_EQ(test, busy->count, 9);
+	/* The user's limit was reached, with memory to spare. */
+	KUNIT_EXPECT_FALSE(test, budget->low_drops);
+}
+
+static void hooks_leave_room_for_the_last_walk(struct kunit *test)
+{
+	struct bloodtest_pages *p = make(test, PAGE_SIZE, 100, NUMA_NO_NODE, make_budget(test, 40));
+
+	KUNIT_EXPECT_EQ(test, bloodtest_pages_reserve(p, 40, BLOODTEST_GFP_NOWAIT), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, p->nr_pages, 30);
+	KUNIT_EXPECT_EQ(test, bloodtest_pages_reserve(p, 40, BLOODTEST_GFP), 0);
+}
+
+static void popped_records_make_room_for_their_copies(struct kunit *test)
+{
+	struct bloodtest_budget *budget = make_budget(test, 11);
+	struct bloodtest_pages *from = make(test, SIZE, 10 * PER_PAGE, NUMA_NO_NODE, budget);
+	struct bloodtest_pages *to = make(test, SIZE, 10 * PER_PAGE, NUMA_NO_NODE, budget);
+	u32 *record, *copy;
+
+	fill(from, 10 * PER_PAGE);
+	while ((record = bloodtest_pages_pop(from))) {
+		copy = bloodtest_pages_add(to, BLOODTEST_GFP);
+		KUNIT_ASSERT_NOT_NULL(test, copy);
+		KUNIT_ASSERT_EQ(test, *record, to->count);
+	}
+	KUNIT_EXPECT_EQ(test, to->count, 10 * PER_PAGE);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 1);
+}
+
+static struct page *page_without_kswapd(int node, gfp_t gfp, unsigned int order)
+{
+	KUNIT_EXPECT_FALSE(kunit_get_current_test(),
+			   gfp & (__GFP_KSWAPD_RECLAIM | __GFP_IO | __GFP_FS));
+	return alloc_pages(gfp | __GFP_ZERO | __GFP_COMP, order);
+}
+
+static void growth_causes_no_io(struct kunit *test)
+{
+	struct bloodtest_pages *p = make(test, PAGE_SIZE, 200, NUMA_NO_NODE, NULL);
+
+	kunit_activate_static_stub(test, bloodtest_alloc_pages, page_without_kswapd);
+	KUNIT_EXPECT_EQ(test, bloodtest_pages_reserve(p, 1, BLOODTEST_GFP_NOWAIT), 0);
+	KUNIT_EXPECT_EQ(test, bloodtest_pages_reserve(p, 100, BLOODTEST_GFP), 0);
 }
 
 static struct page *no_page(int node, gfp_t gfp, unsigned int order)
@@ -156,6 +215,7 @@ static void a_failed_allocation_is_a_drop(struct kunit *test)
 	fill(p, 5);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&p->dropped), 5);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&budget->pages_left), 9);
+	KUNIT_EXPECT_TRUE(test, budget->low_drops);
 
 	kunit_deactivate_static_stub(test, bloodtest_alloc_pages);
 	fill(p, 1);
@@ -374,6 +434,10 @@ static struct kunit_case pages_cases[] = {
 	KUNIT_CASE(overwriting_keeps_the_newest),
 	KUNIT_CASE(absurd_sizes_are_refused),
 	KUNIT_CASE(a_budget_is_shared_and_paid_back),
+	KUNIT_CASE(a_share_is_one_cap_for_all_its_buffers),
+	KUNIT_CASE(hooks_leave_room_for_the_last_walk),
+	KUNIT_CASE(popped_records_make_room_for_their_copies),
+	KUNIT_CASE(growth_causes_no_io),
 	KUNIT_CASE(a_failed_allocation_is_a_drop),
 	KUNIT_CASE(pages_lie_on_their_node),
 	KUNIT_CASE(a_mapping_outlives_its_buffer),

@@ -23,33 +23,37 @@ enum bloodtest_hook {
  */
 extern unsigned long bloodtest_running;
 
-void __bloodtest_hook(enum bloodtest_hook hook);
+long __bloodtest_hook(enum bloodtest_hook hook, long peak_rss);
 
-static inline void bloodtest_hook(enum bloodtest_hook hook)
+static inline long bloodtest_hook(enum bloodtest_hook hook, long peak_rss)
 {
 	if (unlikely(READ_ONCE(bloodtest_running)))
-		__bloodtest_hook(hook);
+		return __bloodtest_hook(hook, peak_rss);
+	return peak_rss;
 }
 #else
-static inline void bloodtest_hook(enum bloodtest_hook hook)
+static inline long bloodtest_hook(enum bloodtest_hook hook, long peak_rss)
 {
+	return peak_rss;
 }
 #endif
 
-static inline void bloodtest_exit(bool group_dead)
+/* @peak_rss is from bloodtest_exit_mm(), or negative if it is not known. */
+static inline void bloodtest_exit(bool group_dead, long peak_rss)
 {
-	bloodtest_hook(group_dead ? BLOODTEST_HOOK_PROCESS_EXIT : BLOODTEST_HOOK_THREAD_EXIT);
+	bloodtest_hook(group_dead ? BLOODTEST_HOOK_PROCESS_EXIT : BLOODTEST_HOOK_THREAD_EXIT,
+		       peak_rss);
 }
 
 static inline void bloodtest_exec(void)
 {
-	bloodtest_hook(BLOODTEST_HOOK_EXEC);
+	bloodtest_hook(BLOODTEST_HOOK_EXEC, -1);
 }
 
-static inline void bloodtest_exit_mm(bool group_dead)
+/* Returns the peak RSS. signal->maxrss will not do: after vfork() it has the parent's. */
+static inline long bloodtest_exit_mm(bool group_dead)
 {
-	if (group_dead)
-		bloodtest_hook(BLOODTEST_HOOK_EXIT_MM);
+	return group_dead ? bloodtest_hook(BLOODTEST_HOOK_EXIT_MM, -1) : -1;
 }
 
 #endif /* _LINUX_BLOODTEST_H */

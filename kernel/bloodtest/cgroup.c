@@ -27,34 +27,54 @@ static const struct bloodtest_layout cgroup_layout =
 struct cgroup_state {
 	struct bloodtest_pages *records;
 	struct xarray recorded;	/* by inode number */
-	unsigned long last;	/* neighbours in a walk tend to share a cgroup */
 };
 
-/* Under the checkup's lock. */
-static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *state,
-		       struct cgroup *cgroup)
+/* Returns the record to fill in; or NULL if there is no room, or another CPU was first. */
+static struct cgroup_record *claim_record(struct bloodtest_checkup *checkup,
+					  struct cgroup_state *state, struct cgroup *cgroup)
 {
 	struct cgroup_record *record;
 	struct mem_cgroup *old_memcg;
-	char *path;
 
-	if (checkup->hooks_off || xa_load(&state->recorded, cgroup_ino(cgroup)))
-		return;
+	/* Before the lock, since with a full stream every exit comes here. */
+	if (bloodtest_pages_reserve(state->records, 1, BLOODTEST_GFP_NOWAIT)) {
+		bloodtest_pages_no_room(state->records);
+		return NULL;
+	}
 
-	record = bloodtest_pages_add(state->records, BLOODTEST_GFP_NOWAIT);
+	guard(spinlock)(&checkup->lock);
+	if (xa_load(&state->recorded, cgroup_ino(cgroup)))
+		return NULL;
+
+	record = bloodtest_pages_append(state->records);
 	if (!record)
-		return;
-
-	record->id = cgroup_id(cgroup);
-	path = bloodtest_path_buffer(checkup);
-	/* No path is better than the beginning of one, which names an ancestor. */
-	if (cgroup_path(cgroup, path, PATH_MAX) >= 0)
-		record->path = bloodtest_add_string(checkup, path, BLOODTEST_GFP_NOWAIT);
+		return NULL;
 
 	/* If this fails the cgroup is listed twice, which does no harm. */
 	old_memcg = set_active_memcg(checkup->budget.memcg);
 	xa_store(&state->recorded, cgroup_ino(cgroup), xa_mk_value(0), BLOODTEST_GFP_NOWAIT);
 	set_active_memcg(old_memcg);
+	return record;
+}
+
+static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *state,
+		       struct cgroup *cgroup)
+{
+	struct cgroup_record *record = claim_record(checkup, state, cgroup);
+	char *path;
+
+	if (!record)
+		return;
+
+	record->id = cgroup_id(cgroup);
+	path = bloodtest_alloc_path(checkup);
+	/* No path is better than the beginning of one, which names an ancestor. */
+	if (path && cgroup_path(cgroup, path, PATH_MAX) >= 0) {
+		spin_lock(&checkup->lock);
+		record->path = bloodtest_add_string(checkup, path, BLOODTEST_GFP_NOWAIT);
+		spin_unlock(&checkup->lock);
+	}
+	kfree(path);
 }
 
 /**
@@ -62,7 +82,7 @@ static void add_cgroup(struct bloodtest_checkup *checkup, struct cgroup_state *s
  * @checkup: whose result
  * @task: the task
  *
- * Context: Under RCU, without the checkup's lock.
+ * Context: Under RCU, in a walk or a hook, without the checkup's lock.
  * Return: the cgroup's id.
  */
 u64 bloodtest_record_cgroup(struct bloodtest_checkup *checkup, struct task_struct *task)
@@ -70,15 +90,8 @@ u64 bloodtest_record_cgroup(struct bloodtest_checkup *checkup, struct task_struc
 	struct cgroup_state *state = bloodtest_state(checkup, cgroup);
 	struct cgroup *cgroup = task_dfl_cgroup(task);
 
-	if (cgroup_ino(cgroup) != READ_ONCE(state->last)) {
-		if (xa_load(&state->recorded, cgroup_ino(cgroup))) {
-			WRITE_ONCE(state->last, cgroup_ino(cgroup));
-		} else {
-			spin_lock(&checkup->lock);
-			add_cgroup(checkup, state, cgroup);
-			spin_unlock(&checkup->lock);
-		}
-	}
+	if (!xa_load(&state->recorded, cgroup_ino(cgroup)))
+		add_cgroup(checkup, state, cgroup);
 	return cgroup_id(cgroup);
 }
 
@@ -94,13 +107,12 @@ void bloodtest_reserve_cgroups(struct bloodtest_checkup *checkup, unsigned int c
 static int cgroup_prepare(struct bloodtest_checkup *checkup, void *data,
 			  const struct bloodtest_config *config)
 {
-	u64 max = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_CGROUPS,
-					   cgroup_layout.size);
 	struct cgroup_state *state = data;
 
 	checkup->flags |= BLOODTEST_HAS_CGROUPS;
 	xa_init_flags(&state->recorded, XA_FLAGS_ACCOUNT);
-	state->records = bloodtest_add_stream(checkup, &cgroup_layout, -1, max, 1);
+	state->records = bloodtest_add_stream(checkup, &cgroup_layout, BLOODTEST_SHARE_CGROUPS,
+					      true);
 	return PTR_ERR_OR_ZERO(state->records);
 }
 

@@ -3,8 +3,8 @@
  * The life of a checkup.
  *
  * A front end creates one, starts it, lets time pass and finishes it. All of
- * that runs in the calling task and is charged to it; there is no timer and no
- * thread. This file knows neither the front ends nor what the collectors do.
+ * that runs in the calling task and is charged to it. This file knows neither
+ * the front ends nor what the collectors do.
  *
  * BloodTest grows from Hui Zhu's RFC of 2017.
  */
@@ -23,8 +23,11 @@ static const struct bloodtest_collector * const collectors[] = {
 
 /* Guards writes to slots[] and bloodtest_running, which hooks read without it. */
 static DEFINE_SPINLOCK(slots_lock);
-static struct bloodtest_checkup __rcu *slots[BLOODTEST_NR_SLOTS];
+static struct bloodtest_checkup *slots[BLOODTEST_NR_SLOTS] __read_mostly;
 unsigned long bloodtest_running __read_mostly;
+
+/* A checkup that is found in slots[] under one of these stays until it is dropped. */
+DEFINE_PER_CPU(spinlock_t, bloodtest_hook_lock) = __SPIN_LOCK_UNLOCKED(bloodtest_hook_lock);
 
 #define for_each_collector(checkup, id) \
 	for_each_set_bit(id, &(checkup)->collect, BLOODTEST_NR_COLLECTORS)
@@ -34,7 +37,7 @@ unsigned long bloodtest_running __read_mostly;
 	int __err = 0, __id;						\
 									\
 	for_each_collector(checkup, __id)				\
-		if (!__err && collectors[__id]->op)			\
+		if (!__err && (checkup)->state[__id] && collectors[__id]->op) \
 			__err = collectors[__id]->op(checkup, (checkup)->state[__id]); \
 	__err;								\
 })
@@ -46,19 +49,26 @@ int bloodtest_yield(void)
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 
+struct workqueue_struct *bloodtest_workqueue(void)
+{
+	return system_unbound_wq;
+}
+
 /**
- * bloodtest_add_stream - give the result another stream, from a prepare()
+ * __bloodtest_add_stream - give the result another stream, from a prepare()
  * @checkup: which owns and frees it
  * @layout: of its records
  * @cpu: whose records they are, and on whose node they should lie; or -1
+ * @share: of the budget
  * @max_records: the most that it may hold
  * @reserve: records to allocate now, if the limits leave room for them
  *
  * Return: the stream's buffer, or an ERR_PTR().
  */
-struct bloodtest_pages *bloodtest_add_stream(struct bloodtest_checkup *checkup,
-					     const struct bloodtest_layout *layout, int cpu,
-					     u64 max_records, unsigned long reserve)
+struct bloodtest_pages *__bloodtest_add_stream(struct bloodtest_checkup *checkup,
+					       const struct bloodtest_layout *layout, int cpu,
+					       enum bloodtest_share share, u64 max_records,
+					       unsigned long reserve)
 {
 	int node = cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu);
 	struct bloodtest_stream *stream;
@@ -72,8 +82,12 @@ struct bloodtest_pages *bloodtest_add_stream(struct bloodtest_checkup *checkup,
 	stream->cpu = cpu;
 	list_add_tail(&stream->node, &checkup->streams);
 	err = bloodtest_pages_init(&stream->pages, layout->size, max_records, node,
-				   &checkup->budget) ?:
-	      bloodtest_pages_reserve(&stream->pages, reserve, BLOODTEST_GFP);
+				   &checkup->budget);
+	if (err)
+		return ERR_PTR(err);
+
+	stream->pages.share = share;
+	err = bloodtest_pages_reserve(&stream->pages, reserve, BLOODTEST_GFP);
 	return err && err != -ENOSPC ? ERR_PTR(err) : &stream->pages;
 }
 
@@ -94,7 +108,7 @@ static void free_checkup(struct work_struct *work)
 	struct bloodtest_checkup *checkup = container_of(work, typeof(*checkup), work);
 	struct bloodtest_stream *stream, *next;
 
-	/* Collectors first: an event that is still sampling writes to a stream. */
+	/* Collectors first: one may still be growing a stream. */
 	for (int id = BLOODTEST_NR_COLLECTORS - 1; id >= 0; id--) {
 		if (checkup->state[id] && collectors[id]->release)
 			collectors[id]->release(checkup->state[id]);
@@ -105,7 +119,7 @@ static void free_checkup(struct work_struct *work)
 		kfree(stream);
 	}
 	bloodtest_budget_destroy(&checkup->budget);
-	kfree_rcu(checkup, rcu);
+	kfree(checkup);
 }
 
 /* Drop a reference, if @checkup is not NULL. May sleep. */
@@ -167,11 +181,16 @@ struct bloodtest_checkup *bloodtest_create(const struct bloodtest_config *config
 		int err = prepare(checkup, id, config);
 
 		if (err) {
-			bloodtest_put(checkup);
+			bloodtest_close(checkup);
 			return ERR_PTR(err);
 		}
 	}
 	return checkup;
+}
+
+static ktime_t boot_offset(void)
+{
+	return ktime_mono_to_any(0, TK_OFFS_BOOT);
 }
 
 static int attach(struct bloodtest_checkup *checkup, unsigned long allowed_slots)
@@ -185,8 +204,10 @@ static int attach(struct bloodtest_checkup *checkup, unsigned long allowed_slots
 	checkup->slot = __ffs(allowed_slots & ~bloodtest_running);
 	checkup->phase = BLOODTEST_RUNNING;
 	checkup->realtime_ns = ktime_get_real_ns();
+	checkup->boot_offset = boot_offset();
 	checkup->start_ns = ktime_get_ns();
-	rcu_assign_pointer(slots[checkup->slot], checkup);
+	/* Pairs with the acquire in call_hooks(). */
+	smp_store_release(&slots[checkup->slot], checkup);
 	WRITE_ONCE(bloodtest_running, bloodtest_running | BIT(checkup->slot));
 	spin_unlock(&slots_lock);
 	return 0;
@@ -194,14 +215,22 @@ static int attach(struct bloodtest_checkup *checkup, unsigned long allowed_slots
 
 static void detach(struct bloodtest_checkup *checkup)
 {
+	int cpu;
+
 	spin_lock(&slots_lock);
 	WRITE_ONCE(bloodtest_running, bloodtest_running & ~BIT(checkup->slot));
-	RCU_INIT_POINTER(slots[checkup->slot], NULL);
+	WRITE_ONCE(slots[checkup->slot], NULL);
 	spin_unlock(&slots_lock);
 
 	spin_lock(&checkup->lock);
-	checkup->hooks_off = true;
+	WRITE_ONCE(checkup->hooks_off, true);
 	spin_unlock(&checkup->lock);
+
+	/* Wait for the hooks in progress. They are short, and cannot be starved. */
+	for_each_possible_cpu(cpu) {
+		spin_lock(per_cpu_ptr(&bloodtest_hook_lock, cpu));
+		spin_unlock(per_cpu_ptr(&bloodtest_hook_lock, cpu));
+	}
 	checkup->phase = BLOODTEST_ABANDONED;
 }
 
@@ -220,7 +249,7 @@ int bloodtest_start(struct bloodtest_checkup *checkup, unsigned long allowed_slo
 	if (checkup->phase != BLOODTEST_CONFIGURED)
 		return -EALREADY;
 
-	err = attach(checkup, allowed_slots);
+	err = call_collectors(checkup, before_start) ?: attach(checkup, allowed_slots);
 	if (err)
 		return err;
 
@@ -243,15 +272,23 @@ int bloodtest_finish(struct bloodtest_checkup *checkup)
 	if (checkup->phase != BLOODTEST_RUNNING)
 		return checkup->phase == BLOODTEST_CONFIGURED ? -ENODATA : -EALREADY;
 
+	err = call_collectors(checkup, before_stop);
 	checkup->end_ns = ktime_get_ns();
+	if (boot_offset() != checkup->boot_offset)
+		checkup->flags |= BLOODTEST_SUSPENDED;
 	/* The hooks stay on, or a task that exits ahead of a walk would be lost. */
-	err = call_collectors(checkup, stop);
+	if (!err)
+		err = call_collectors(checkup, stop);
 	detach(checkup);
 	if (!err)
 		err = call_collectors(checkup, finalize);
-	if (!err)
-		checkup->phase = BLOODTEST_FINISHED;
-	return err;
+	if (err)
+		return err;
+
+	if (READ_ONCE(checkup->budget.low_drops))
+		checkup->flags |= BLOODTEST_LOW_MEMORY;
+	checkup->phase = BLOODTEST_FINISHED;
+	return 0;
 }
 
 /**
@@ -265,37 +302,54 @@ void bloodtest_close(struct bloodtest_checkup *checkup)
 
 	if (checkup->phase == BLOODTEST_RUNNING)
 		detach(checkup);
-	if (checkup->phase == BLOODTEST_ABANDONED)
+	if (checkup->phase != BLOODTEST_FINISHED)
 		call_collectors(checkup, cancel);
 	bloodtest_put(checkup);
 }
 
-static struct bloodtest_checkup *get_slot(unsigned int slot)
+static void call_slow_hooks(struct bloodtest_checkup *checkup, unsigned long wanted)
 {
-	struct bloodtest_checkup *checkup;
+	unsigned int id;
 
-	guard(rcu)();
-	checkup = rcu_dereference(slots[slot]);
-	return checkup && refcount_inc_not_zero(&checkup->refs) ? checkup : NULL;
+	for_each_set_bit(id, &wanted, BLOODTEST_NR_COLLECTORS)
+		collectors[id]->slow_hook(checkup, checkup->state[id]);
+
+	/* Free from a workqueue, not in the exiting task. */
+	if (refcount_dec_and_test(&checkup->refs))
+		queue_work(bloodtest_workqueue(), &checkup->work);
 }
 
-void __bloodtest_hook(enum bloodtest_hook hook)
+static void call_hooks(unsigned int slot, struct bloodtest_hook_call *call)
 {
-	unsigned long running = READ_ONCE(bloodtest_running);
-	unsigned int slot, id;
+	struct bloodtest_checkup *checkup;
+	unsigned long slow = 0;
+	unsigned int id;
 
-	for_each_set_bit(slot, &running, BLOODTEST_NR_SLOTS) {
-		struct bloodtest_checkup *checkup = get_slot(slot);
-
+	call->cpu = raw_smp_processor_id();
+	scoped_guard(spinlock, per_cpu_ptr(&bloodtest_hook_lock, call->cpu)) {
+		/* Pairs with the release in attach(). */
+		checkup = smp_load_acquire(&slots[slot]);
 		if (!checkup)
-			continue;
+			return;
 
 		for_each_collector(checkup, id)
-			if (collectors[id]->hook)
-				collectors[id]->hook(checkup, checkup->state[id], hook);
-
-		/* Free from a workqueue, not in the exiting task. */
-		if (refcount_dec_and_test(&checkup->refs))
-			queue_work(system_unbound_wq, &checkup->work);
+			if (collectors[id]->hook &&
+			    collectors[id]->hook(checkup, checkup->state[id], call))
+				slow |= BIT(id);
+		if (slow)
+			bloodtest_get(checkup);
 	}
+	if (slow)
+		call_slow_hooks(checkup, slow);
+}
+
+long __bloodtest_hook(enum bloodtest_hook hook, long peak_rss)
+{
+	struct bloodtest_hook_call call = { .hook = hook, .peak_rss = peak_rss };
+	unsigned long running = READ_ONCE(bloodtest_running);
+	unsigned int slot;
+
+	for_each_set_bit(slot, &running, BLOODTEST_NR_SLOTS)
+		call_hooks(slot, &call);
+	return call.peak_rss;
 }

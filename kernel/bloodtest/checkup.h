@@ -41,7 +41,6 @@ enum bloodtest_collector_id {
  * @memory_limit:	in bytes, or 0 for bloodtest_max_memory()
  * @settings:		for each collector that has settings of its own
  * @sample:		the event to sample
- * @sample_ns:		when sampling ends by itself
  * @fit:		lower the rate of @sample so that its samples fit
  * @overwrite:		keep the newest samples, not the oldest
  * @cgroup:		the only subtree to profile, or NULL
@@ -56,7 +55,6 @@ struct bloodtest_config {
 	u64 memory_limit;
 	const void *settings[BLOODTEST_NR_COLLECTORS];
 	const struct bloodtest_event_config *sample;
-	u64 sample_ns;
 	bool fit;
 	bool overwrite;
 	struct cgroup *cgroup;
@@ -66,20 +64,37 @@ struct bloodtest_config {
 };
 
 /**
+ * struct bloodtest_hook_call - the argument of the collectors' hooks
+ * @hook:	which one it is
+ * @cpu:	whose hook lock is held, and whose part of a log to use
+ * @peak_rss:	of the process, in pages, or negative if not known. It is set in
+ *		BLOODTEST_HOOK_EXIT_MM, and do_exit() keeps it for the next hook.
+ */
+struct bloodtest_hook_call {
+	enum bloodtest_hook hook;
+	unsigned int cpu;
+	long peak_rss;
+};
+
+/**
  * struct bloodtest_collector - one source of records; each operation is optional
  * @needs:	BLOODTEST_COLLECT() of each collector whose state or streams it uses
  * @size:	of its state, which is allocated zeroed and passed to the others
  * @prepare:	get whatever can fail, before the window
+ * @before_start: slow work, which would delay the first readings if done in @start
  * @start:	the window has begun, and the hooks are on
- * @hook:	look at the current task, which must not be kept waiting. It can
- *		come at any time before @release, so see bloodtest_checkup.hooks_off.
+ * @hook:	look at the current task, under this CPU's hook lock. It should
+ *		write only to this CPU's data. It returns true to have @slow_hook run.
+ * @slow_hook:	likewise, but with no lock, so that it can be preempted. It can
+ *		come at any time before @release: see bloodtest_checkup.hooks_off.
+ * @before_stop: as @before_start, for the last readings
  * @stop:	the window has ended; the hooks are still on
  * @finalize:	the hooks are off; turn the raw data into final records
- * @cancel:	there will be no result; stop what costs the machine, since a hook
- *		can put @release off. It may come after @stop, or without @start.
+ * @cancel:	there will be no result; stop what costs the machine, since @release
+ *		can be put off. It may come after any other, even a failed @prepare.
  * @release:	undo @prepare, however far that or anything after it got
  *
- * All but @hook and @release run in the task that drives the checkup, and may
+ * All but the hooks and @release run in the task that drives the checkup, and may
  * sleep. After @prepare, the only error is -EINTR for a fatal signal: what does
  * not fit is a counted drop.
  */
@@ -88,8 +103,12 @@ struct bloodtest_collector {
 	size_t size;
 	int (*prepare)(struct bloodtest_checkup *checkup, void *state,
 		       const struct bloodtest_config *config);
+	int (*before_start)(struct bloodtest_checkup *checkup, void *state);
 	int (*start)(struct bloodtest_checkup *checkup, void *state);
-	void (*hook)(struct bloodtest_checkup *checkup, void *state, enum bloodtest_hook hook);
+	bool (*hook)(struct bloodtest_checkup *checkup, void *state,
+		     struct bloodtest_hook_call *call);
+	void (*slow_hook)(struct bloodtest_checkup *checkup, void *state);
+	int (*before_stop)(struct bloodtest_checkup *checkup, void *state);
 	int (*stop)(struct bloodtest_checkup *checkup, void *state);
 	int (*finalize)(struct bloodtest_checkup *checkup, void *state);
 	int (*cancel)(struct bloodtest_checkup *checkup, void *state);
@@ -128,42 +147,43 @@ enum bloodtest_phase {
 
 /**
  * struct bloodtest_checkup - the measurements of one window of time
- * @refs:	one for its owner, one for each hook in progress, and one for
- *		each reader of the result
+ * @refs:	one for its owner, and one for each slow hook in progress, each
+ *		reader of the result and each work item that uses it
  * @phase:	see above
  * @slot:	its bit in bloodtest_running
- * @flags:	BLOODTEST_HAS_*
+ * @flags:	for the result's header
  * @start_ns:	when the window began, on the clock of task_struct.start_time
  * @end_ns:	when it ended
  * @realtime_ns: when it began, by the wall clock
- * @budget:	for all of its buffers
+ * @boot_offset: of CLOCK_BOOTTIME when it began, which moves in a suspend
  * @streams:	the result; the list is fixed once the collectors are prepared
  * @collect:	which collectors it has
  * @state:	of each of those
- * @lock:	guards @hooks_off, and each buffer that a hook appends to
- * @hooks_off:	set at the end. Nobody waits for a hook that is under way, since
- *		its task may be starved; it must test this before it writes.
- * @work:	frees it when a hook had the last reference
- * @rcu:	a hook finds it under RCU
+ * @hooks_off:	set at the end. Nobody waits for a slow hook, since its task may be
+ *		starved; it must test this, under @lock or a hook lock, to write.
+ * @budget:	for all of its buffers
+ * @lock:	guards the buffers that all CPUs' hooks share. It nests inside the
+ *		hook locks, and the common exit does not take it.
+ * @work:	frees it when a slow hook had the last reference
  */
 struct bloodtest_checkup {
-	refcount_t refs;
 	enum bloodtest_phase phase;
 	unsigned int slot;
 	u32 flags;
 	u64 start_ns;
 	u64 end_ns;
 	u64 realtime_ns;
-	struct bloodtest_budget budget;
+	ktime_t boot_offset;
 	struct list_head streams;
 	unsigned long collect;
 	void *state[BLOODTEST_NR_COLLECTORS];
-
-	spinlock_t lock;	/* see above */
 	bool hooks_off;
 
+	/* Every hook reads the fields above, so keep writes away from them. */
+	refcount_t refs ____cacheline_aligned_in_smp;
+	struct bloodtest_budget budget;
+	spinlock_t lock;	/* see above */
 	struct work_struct work;
-	struct rcu_head rcu;
 };
 
 /* For front ends */
@@ -183,19 +203,39 @@ static inline struct bloodtest_checkup *bloodtest_get(struct bloodtest_checkup *
 }
 
 /* For collectors */
-struct bloodtest_pages *bloodtest_add_stream(struct bloodtest_checkup *checkup,
-					     const struct bloodtest_layout *layout, int cpu,
-					     u64 max_records, unsigned long reserve);
+struct bloodtest_pages *__bloodtest_add_stream(struct bloodtest_checkup *checkup,
+					       const struct bloodtest_layout *layout, int cpu,
+					       enum bloodtest_share share, u64 max_records,
+					       unsigned long reserve);
 int bloodtest_yield(void);
+struct workqueue_struct *bloodtest_workqueue(void);
+
+/* A stream of the whole machine, which starts with a page if @reserve and grows. */
+static inline struct bloodtest_pages *bloodtest_add_stream(struct bloodtest_checkup *checkup,
+							   const struct bloodtest_layout *layout,
+							   enum bloodtest_share share, bool reserve)
+{
+	return __bloodtest_add_stream(checkup, layout, -1, share, BLOODTEST_MAX_RECORDS, reserve);
+}
+
+/* A stream whose size follows from the number of CPUs. Appending to it cannot fail. */
+static inline struct bloodtest_pages *bloodtest_add_table(struct bloodtest_checkup *checkup,
+							  const struct bloodtest_layout *layout,
+							  unsigned long records)
+{
+	return __bloodtest_add_stream(checkup, layout, -1, BLOODTEST_SHARE_FIXED, records, records);
+}
 
 /* Set up a buffer that is not part of the result, and that the collector frees. */
-static inline int bloodtest_init_scratch(struct bloodtest_checkup *checkup,
-					 struct bloodtest_pages *pages, size_t size,
-					 enum bloodtest_share share)
+static inline void bloodtest_init_scratch(struct bloodtest_checkup *checkup,
+					  struct bloodtest_pages *pages, size_t size,
+					  enum bloodtest_share share)
 {
-	return bloodtest_pages_init(pages, size,
-				    bloodtest_budget_records(&checkup->budget, share, size),
-				    NUMA_NO_NODE, &checkup->budget);
+	bloodtest_pages_init(pages, size, BLOODTEST_MAX_RECORDS, NUMA_NO_NODE, &checkup->budget);
+	pages->share = share;
 }
+
+/* Held by a hook on that CPU, or by a task that was on it a moment ago. */
+DECLARE_PER_CPU(spinlock_t, bloodtest_hook_lock);
 
 #endif /* _BLOODTEST_CHECKUP_H */

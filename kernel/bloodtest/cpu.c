@@ -190,8 +190,7 @@ static int cpu_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (!state->start)
 		return -ENOMEM;
 
-	state->records = bloodtest_add_stream(checkup, &bloodtest_cpu_layout, -1,
-					      num_possible_cpus(), num_possible_cpus());
+	state->records = bloodtest_add_table(checkup, &bloodtest_cpu_layout, num_possible_cpus());
 	return PTR_ERR_OR_ZERO(state->records);
 }
 
@@ -214,9 +213,6 @@ static int cpu_stop(struct bloodtest_checkup *checkup, void *data)
 		struct bloodtest_cpu_record *record = bloodtest_pages_append(state->records);
 		struct bloodtest_cpu_reading end;
 
-		if (!record)
-			continue;
-
 		read_cpu(&end, cpu);
 		record->cpu = cpu;
 		if (tick_nohz_full_cpu(cpu))
@@ -225,6 +221,19 @@ static int cpu_stop(struct bloodtest_checkup *checkup, void *data)
 				       checkup->flags & BLOODTEST_HAS_IRQ_TIME);
 	}
 	return 0;
+}
+
+/* For time that a thread was charged for, but that the CPU counted as idle. */
+void bloodtest_cpu_count_as_busy(struct bloodtest_checkup *checkup, u32 cpu, u64 ns)
+{
+	struct cpu_state *state = bloodtest_state(checkup, cpu);
+	struct bloodtest_cpu_record *record;
+
+	record = bloodtest_pages_search(state->records, state->records->count,
+					offsetof(typeof(*record), cpu), cpu);
+	ns = min(ns, record->times[CPUTIME_IDLE]);
+	record->times[CPUTIME_IDLE] -= ns;
+	record->busy_ns += ns;
 }
 
 static void cpu_release(void *data)

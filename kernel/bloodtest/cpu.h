@@ -26,6 +26,10 @@ struct bloodtest_cpu_reading {
 	struct kernel_cpustat stat;
 };
 
+struct bloodtest_checkup;
+
+void bloodtest_cpu_count_as_busy(struct bloodtest_checkup *checkup, u32 cpu, u64 ns);
+
 #if IS_ENABLED(CONFIG_KUNIT)
 void bloodtest_cpu_subtract(struct bloodtest_cpu_record *record,
 			    const struct bloodtest_cpu_reading *start,

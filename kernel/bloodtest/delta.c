@@ -22,7 +22,7 @@
 
 #include "delta.h"
 
-#define LOG_RESERVE	32
+static_assert(sizeof(struct bloodtest_thread_record) <= sizeof(struct bloodtest_snapshot));
 
 #define COUNTER(name, index, unit) \
 	BLOODTEST_FIELD_AS(struct bloodtest_thread_record, u64, counters[index], name, unit)
@@ -39,6 +39,7 @@ static const struct bloodtest_field thread_fields[] = {
 	BLOODTEST_FIELD_NS(struct bloodtest_thread_record, process_start_ns),
 	BLOODTEST_FIELD(struct bloodtest_thread_record, u64, cgroup_id),
 	BLOODTEST_FIELD_CHARS(struct bloodtest_thread_record, comm),
+	BLOODTEST_FIELD_NS(struct bloodtest_thread_record, interval_ns),
 	COUNTER("cpu_ns", BLOODTEST_CPU_NS, "ns"),
 	COUNTER("user_ns", BLOODTEST_USER_NS, "ns"),
 	COUNTER("system_ns", BLOODTEST_SYSTEM_NS, "ns"),
@@ -66,39 +67,72 @@ const struct bloodtest_layout bloodtest_thread_layout =
  */
 int bloodtest_deltas_init(struct bloodtest_deltas *deltas, struct bloodtest_checkup *checkup)
 {
-	const size_t reading = sizeof(struct bloodtest_reading);
 	const size_t snapshot = sizeof(struct bloodtest_snapshot);
 
-	deltas->records = bloodtest_add_stream(checkup, &bloodtest_thread_layout, -1,
-					       BLOODTEST_MAX_RECORDS, 0);
-	if (IS_ERR(deltas->records))
-		return PTR_ERR(deltas->records);
+	bloodtest_init_scratch(checkup, &deltas->baselines, sizeof(struct bloodtest_reading),
+			       BLOODTEST_SHARE_BASELINES);
+	/* A share of their own, so that a storm of exits does not crowd them out. */
+	bloodtest_init_scratch(checkup, &deltas->execs, snapshot, BLOODTEST_SHARE_THREAD_EXECS);
+	bloodtest_init_scratch(checkup, &deltas->ends, snapshot, BLOODTEST_SHARE_THREAD_ENDS);
+	deltas->exits = bloodtest_log_alloc(&checkup->budget, BLOODTEST_SHARE_THREAD_EXITS,
+					    snapshot);
+	if (!deltas->exits)
+		return -ENOMEM;
 
-	return bloodtest_init_scratch(checkup, &deltas->baselines, reading,
-				      BLOODTEST_SHARE_BASELINES) ?:
-	       bloodtest_init_scratch(checkup, &deltas->log, snapshot,
-				      BLOODTEST_SHARE_THREAD_EXITS) ?:
-	       bloodtest_init_scratch(checkup, &deltas->ends, snapshot,
-				      BLOODTEST_SHARE_THREAD_ENDS) ?:
-	       bloodtest_pages_reserve(&deltas->log, LOG_RESERVE, BLOODTEST_GFP);
+	bloodtest_log_reserve(deltas->exits);
+	/* After the first page, the records get those of the snapshots, which are larger. */
+	deltas->records = bloodtest_add_stream(checkup, &bloodtest_thread_layout,
+					       BLOODTEST_SHARE_ANY, true);
+	return PTR_ERR_OR_ZERO(deltas->records);
 }
 
 void bloodtest_deltas_free(struct bloodtest_deltas *deltas)
 {
 	bloodtest_pages_free(&deltas->baselines);
-	bloodtest_pages_free(&deltas->log);
+	bloodtest_log_free(deltas->exits);
+	bloodtest_pages_free(&deltas->execs);
 	bloodtest_pages_free(&deltas->ends);
 }
 
-/* The entry for the same thread in a walk's buffer, or NULL. */
-static void *find_in_walk(struct bloodtest_pages *walk, const struct bloodtest_reading *reading)
+/* Under the hook lock of @cpu. If it was @born in the window, it needs no baseline. */
+void bloodtest_deltas_add_exit(struct bloodtest_deltas *deltas, unsigned int cpu,
+			       const struct bloodtest_snapshot *snapshot, bool born)
+{
+	struct bloodtest_log *log = &deltas->exits[cpu];
+	struct bloodtest_snapshot *entry = bloodtest_pages_add(&log->pages, BLOODTEST_GFP_NOWAIT);
+
+	if (entry) {
+		*entry = *snapshot;
+		entry->nr_execs = READ_ONCE(deltas->nr_execs);
+	} else if (born) {
+		log->dropped_ns += snapshot->reading.counters[BLOODTEST_CPU_NS];
+	}
+}
+
+/* Under the checkup's lock. */
+void bloodtest_deltas_add_exec(struct bloodtest_deltas *deltas,
+			       const struct bloodtest_snapshot *snapshot)
+{
+	struct bloodtest_snapshot *entry;
+
+	entry = bloodtest_pages_add(&deltas->execs, BLOODTEST_GFP_NOWAIT);
+	if (entry)
+		*entry = *snapshot;
+	WRITE_ONCE(deltas->nr_execs, deltas->execs.count);
+}
+
+/* The entry for a thread in a walk's buffer, or NULL. */
+void *bloodtest_find_in_walk(struct bloodtest_pages *walk, const void *task, u32 tid, u64 start_ns)
 {
 	struct bloodtest_reading *found;
 
-	found = bloodtest_pages_search(walk, walk->count, offsetof(typeof(*found), tid),
-				       reading->tid);
-	return found && found->task == reading->task && found->start_ns == reading->start_ns ?
-	       found : NULL;
+	found = bloodtest_pages_search(walk, walk->count, offsetof(typeof(*found), tid), tid);
+	return found && found->task == task && found->start_ns == start_ns ? found : NULL;
+}
+
+static void *find_in_walk(struct bloodtest_pages *walk, const struct bloodtest_reading *reading)
+{
+	return bloodtest_find_in_walk(walk, reading->task, reading->tid, reading->start_ns);
 }
 
 static struct bloodtest_snapshot *renamed_at(struct bloodtest_deltas *deltas, const void *task)
@@ -138,21 +172,56 @@ static void split_cpu_time(struct bloodtest_thread_record *record)
 
 	if (ticks) {
 		counters[BLOODTEST_USER_NS] = mul_u64_u64_div_u64(cpu, counters[BLOODTEST_USER_NS],
-								 ticks);
+								  ticks);
 		counters[BLOODTEST_SYSTEM_NS] = cpu - counters[BLOODTEST_USER_NS];
 	} else if (cpu) {
 		record->flags |= BLOODTEST_TASK_UNSPLIT;
 	}
 }
 
+/*
+ * The counters are by the scheduler's clock, which runs a little apart from ours.
+ * CPU time is kept exact, and the wait gives way.
+ */
+static void limit_wait(u64 *counters, u64 from_ns, u64 to_ns)
+{
+	s64 room = to_ns - from_ns - counters[BLOODTEST_CPU_NS];
+
+	counters[BLOODTEST_WAIT_NS] = min_t(u64, counters[BLOODTEST_WAIT_NS], max(room, 0LL));
+}
+
+/* A thread that began or ended in the window did nothing in the rest of it. */
+static u64 interval(const struct bloodtest_deltas *deltas,
+		    const struct bloodtest_snapshot *snapshot,
+		    const struct bloodtest_reading *baseline)
+{
+	u64 from_ns = baseline ? baseline->time_ns : deltas->start_ns;
+	u64 to_ns = snapshot->reading.time_ns;
+
+	if (snapshot->reason != BLOODTEST_AT_END)
+		to_ns = max(to_ns, deltas->end_ns);
+	return to_ns > from_ns ? to_ns - from_ns : 1;
+}
+
+static void count_drop(struct bloodtest_deltas *deltas, u32 flags, u64 cpu_ns)
+{
+	deltas->dropped_exits += !!(flags & BLOODTEST_TASK_EXITED);
+	deltas->dropped_cpu_ns += cpu_ns;
+}
+
 static void add_record(struct bloodtest_deltas *deltas, const struct bloodtest_snapshot *snapshot)
 {
 	static const struct bloodtest_reading zero;
-	const struct bloodtest_reading *to = &snapshot->reading, *from;
+	const struct bloodtest_reading *to = &snapshot->reading, *from, *baseline = NULL;
+	u64 counters[BLOODTEST_NR_THREAD_COUNTERS];
 	struct bloodtest_thread_record *record;
 	u32 flags = snapshot->flags;
 
-	from = find_renamed(deltas, to) ?: find_in_walk(&deltas->baselines, to);
+	from = find_renamed(deltas, to);
+	if (!from) {
+		baseline = find_in_walk(&deltas->baselines, to);
+		from = baseline;
+	}
 	if (from) {
 		/* The snapshot only knows whether it has called exec in all its life. */
 		if (from->exec_id == to->exec_id && snapshot->reason != BLOODTEST_AT_EXEC)
@@ -170,9 +239,15 @@ static void add_record(struct bloodtest_deltas *deltas, const struct bloodtest_s
 	    !memcmp(from->counters, to->counters, sizeof(to->counters)))
 		return;
 
+	for (int i = 0; i < BLOODTEST_NR_THREAD_COUNTERS; i++)
+		counters[i] = max(to->counters[i], from->counters[i]) - from->counters[i];
+	limit_wait(counters, max(from->time_ns, to->start_ns), to->time_ns);
+
 	record = bloodtest_pages_add(deltas->records, BLOODTEST_GFP);
-	if (!record)
+	if (!record) {
+		count_drop(deltas, flags, counters[BLOODTEST_CPU_NS]);
 		return;
+	}
 
 	record->tid = to->tid;
 	record->pid = snapshot->pid;
@@ -184,8 +259,9 @@ static void add_record(struct bloodtest_deltas *deltas, const struct bloodtest_s
 	record->process_start_ns = snapshot->process_start_ns;
 	record->cgroup_id = snapshot->cgroup_id;
 	memcpy(record->comm, snapshot->comm, sizeof(record->comm));
-	for (int i = 0; i < BLOODTEST_NR_THREAD_COUNTERS; i++)
-		record->counters[i] = max(to->counters[i], from->counters[i]) - from->counters[i];
+	memcpy(record->counters, counters, sizeof(counters));
+	record->interval_ns = max(interval(deltas, snapshot, baseline),
+				  counters[BLOODTEST_CPU_NS] + counters[BLOODTEST_WAIT_NS]);
 	split_cpu_time(record);
 
 	if (flags & BLOODTEST_TASK_NO_BASELINE)
@@ -203,10 +279,47 @@ static void merge_end(struct bloodtest_deltas *deltas, struct bloodtest_snapshot
 
 	for (int i = 0; i < BLOODTEST_NR_THREAD_COUNTERS; i++)
 		counters[i] = max(counters[i], end->reading.counters[i]);
+	snapshot->reading.time_ns = max(snapshot->reading.time_ns, end->reading.time_ns);
 	snapshot->flags |= end->flags;
 	if (end->flags & BLOODTEST_TASK_ZOMBIE || snapshot->reason == BLOODTEST_AT_EXEC)
 		snapshot->state = end->state;
 	end->reason = BLOODTEST_MERGED;
+}
+
+/* The exits that came before the exec with this index. */
+static int add_exits(struct bloodtest_deltas *deltas, unsigned long exec)
+{
+	struct bloodtest_snapshot *snapshot;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct bloodtest_pages *log = &deltas->exits[cpu].pages;
+
+		while ((snapshot = bloodtest_pages_peek(log)) && snapshot->nr_execs <= exec) {
+			bloodtest_pages_pop(log);
+			merge_end(deltas, snapshot);
+			add_record(deltas, snapshot);
+			if (bloodtest_yield())
+				return -EINTR;
+		}
+		if (!snapshot)
+			bloodtest_pages_free(log);
+	}
+	return bloodtest_yield();
+}
+
+static void add_end(struct bloodtest_deltas *deltas, const struct bloodtest_snapshot *end)
+{
+	if (end->reason == BLOODTEST_MERGED)
+		return;
+
+	/* Its exit was dropped and counted, but it gets a record after all. */
+	if (end->flags & BLOODTEST_TASK_ZOMBIE && end->reading.start_ns >= deltas->start_ns) {
+		deltas->dropped_exits -= !!deltas->dropped_exits;
+		deltas->dropped_cpu_ns -= min(deltas->dropped_cpu_ns,
+					      end->reading.counters[BLOODTEST_CPU_NS]);
+	}
+	add_record(deltas, end);
 }
 
 /**
@@ -218,25 +331,32 @@ static void merge_end(struct bloodtest_deltas *deltas, struct bloodtest_snapshot
 int bloodtest_deltas_compute(struct bloodtest_deltas *deltas)
 {
 	struct bloodtest_snapshot *snapshot;
+	unsigned long exec = 0;
+	int cpu;
 
-	bloodtest_for_each_record(snapshot, &deltas->log) {
-		if (snapshot->reason != BLOODTEST_IN_EXEC) {
+	for_each_possible_cpu(cpu) {
+		deltas->dropped_exits += atomic_long_read(&deltas->exits[cpu].pages.dropped);
+		deltas->dropped_cpu_ns += deltas->exits[cpu].dropped_ns;
+	}
+	atomic_long_add(deltas->dropped_exits + atomic_long_read(&deltas->execs.dropped) +
+			atomic_long_read(&deltas->ends.dropped), &deltas->records->dropped);
+
+	bloodtest_for_each_record(snapshot, &deltas->execs) {
+		if (add_exits(deltas, exec++))
+			return -EINTR;
+		if (snapshot->reason == BLOODTEST_AT_EXEC) {
 			merge_end(deltas, snapshot);
 			add_record(deltas, snapshot);
 		}
-		if (snapshot->reason != BLOODTEST_AT_EXIT)
-			add_renamed(deltas, snapshot);
-		if (bloodtest_yield())
-			return -EINTR;
+		add_renamed(deltas, snapshot);
 	}
-	bloodtest_for_each_record(snapshot, &deltas->ends) {
-		if (snapshot->reason != BLOODTEST_MERGED)
-			add_record(deltas, snapshot);
-		if (bloodtest_yield())
-			return -EINTR;
-	}
+	if (add_exits(deltas, exec))
+		return -EINTR;
 
-	atomic_long_add(atomic_long_read(&deltas->log.dropped) +
-			atomic_long_read(&deltas->ends.dropped), &deltas->records->dropped);
+	while ((snapshot = bloodtest_pages_pop(&deltas->ends))) {
+		add_end(deltas, snapshot);
+		if (bloodtest_yield())
+			return -EINTR;
+	}
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include <linux/sched.h>
 
 #include "checkup.h"
+#include "log.h"
 
 /* What is counted for a thread. Each only ever grows. */
 enum bloodtest_thread_counter {
@@ -37,6 +38,7 @@ struct bloodtest_thread_record {
 	u64 process_start_ns;
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];
+	u64 interval_ns;
 	u64 counters[BLOODTEST_NR_THREAD_COUNTERS];
 };
 
@@ -45,6 +47,7 @@ extern const struct bloodtest_layout bloodtest_thread_layout;
 /**
  * struct bloodtest_reading - a thread's totals at one moment
  * @task:	only ever compared: no reference is held, and it may be reused
+ * @time_ns:	the moment
  * @start_ns:	its start_time then
  * @tid:	its tid then
  * @exec_id:	its self_exec_id then
@@ -52,6 +55,7 @@ extern const struct bloodtest_layout bloodtest_thread_layout;
  */
 struct bloodtest_reading {
 	const void *task;
+	u64 time_ns;
 	u64 start_ns;
 	u32 tid;
 	u32 exec_id;
@@ -69,7 +73,8 @@ enum bloodtest_reason {
 /**
  * struct bloodtest_snapshot - a reading, and all else that a record needs
  * @reading:	the totals
- * @renamed:	in bloodtest_deltas.renamed
+ * @renamed:	for an exec, its node in bloodtest_deltas.renamed
+ * @nr_execs:	for an exit, the entries that bloodtest_deltas.execs had then
  * @process_start_ns: this and the rest, but for @reason, are as in the record
  * @cgroup_id:	see above
  * @comm:	see above
@@ -82,7 +87,10 @@ enum bloodtest_reason {
  */
 struct bloodtest_snapshot {
 	struct bloodtest_reading reading;
-	struct hlist_node renamed;
+	union {
+		struct hlist_node renamed;
+		unsigned long nr_execs;
+	};
 	u64 process_start_ns;
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];
@@ -97,25 +105,41 @@ struct bloodtest_snapshot {
 /**
  * struct bloodtest_deltas - the snapshots of all threads, and their deltas
  * @start_ns:	of the window
+ * @end_ns:	likewise
  * @baselines:	readings from the first walk, by tid
- * @log:	snapshots in the window, in order; under the checkup's lock
+ * @exits:	snapshots at exit
+ * @execs:	snapshots of threads that take over their leader's identity, in
+ *		order; under the checkup's lock
+ * @nr_execs:	its count, for exits to read without the lock
  * @ends:	snapshots from the last walk, by tid; it skips those that slept
- * @renamed:	entries of @log that are baselines, the newest for each task
+ * @renamed:	entries of @execs, which are baselines; the newest for each task
  * @records:	the result
  * @no_baseline: how many of those say that their counters are not known
+ * @dropped_exits: threads that exited and have no record
+ * @dropped_cpu_ns: the CPU time of threads that have no record, where known
  */
 struct bloodtest_deltas {
 	u64 start_ns;
+	u64 end_ns;
 	struct bloodtest_pages baselines;
-	struct bloodtest_pages log;
+	struct bloodtest_log *exits;
+	struct bloodtest_pages execs;
+	unsigned long nr_execs;
 	struct bloodtest_pages ends;
 	DECLARE_HASHTABLE(renamed, 6);
 	struct bloodtest_pages *records;
 	u64 no_baseline;
+	u64 dropped_exits;
+	u64 dropped_cpu_ns;
 };
 
 int bloodtest_deltas_init(struct bloodtest_deltas *deltas, struct bloodtest_checkup *checkup);
+void bloodtest_deltas_add_exit(struct bloodtest_deltas *deltas, unsigned int cpu,
+			       const struct bloodtest_snapshot *snapshot, bool born);
+void bloodtest_deltas_add_exec(struct bloodtest_deltas *deltas,
+			       const struct bloodtest_snapshot *snapshot);
 int bloodtest_deltas_compute(struct bloodtest_deltas *deltas);
+void *bloodtest_find_in_walk(struct bloodtest_pages *walk, const void *task, u32 tid, u64 start_ns);
 void bloodtest_deltas_free(struct bloodtest_deltas *deltas);
 
 #endif /* _BLOODTEST_DELTA_H */

@@ -45,6 +45,13 @@ int bloodtest_pages_init(struct bloodtest_pages *p, size_t record_size, u64 max_
 	return 0;
 }
 
+static void free_page_at(struct bloodtest_pages *p, unsigned long index)
+{
+	put_page(xa_erase_irq(&p->pages, index));
+	if (p->budget)
+		bloodtest_budget_return(p->budget, p->share, 1);
+}
+
 /**
  * bloodtest_pages_free - let go of the pages, leaving an empty buffer
  * @p: the buffer, or zeroed memory
@@ -58,16 +65,14 @@ void bloodtest_pages_free(struct bloodtest_pages *p)
 		return;
 
 	xa_for_each(&p->pages, index, page) {
-		xa_erase_irq(&p->pages, index);
-		put_page(page);
+		free_page_at(p, index);
 		cond_resched();
 	}
-	if (p->budget)
-		atomic_long_add(p->nr_pages, &p->budget->pages_left);
 	p->nr_pages = 0;
 	p->left = 0;
 	p->position = 0;
 	p->count = 0;
+	p->popped = 0;
 }
 
 VISIBLE_IF_KUNIT struct page *bloodtest_alloc_pages(int node, gfp_t gfp, unsigned int order)
@@ -100,19 +105,7 @@ static int attach_page(struct bloodtest_pages *p, struct page *page, gfp_t gfp)
 	return xas_error(&xas);
 }
 
-/* All or none, so that a block which is refused keeps no page from anyone else. */
-static bool take_from(struct bloodtest_budget *budget, long nr_pages)
-{
-	long left = atomic_long_read(&budget->pages_left);
-
-	do {
-		if (left < nr_pages)
-			return false;
-	} while (!atomic_long_try_cmpxchg(&budget->pages_left, &left, left - nr_pages));
-	return true;
-}
-
-static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
+static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order, bool in_window)
 {
 	struct bloodtest_budget *budget = p->budget;
 	long nr_pages = BIT(order), attached = 0;
@@ -122,7 +115,7 @@ static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
 
 	if (READ_ONCE(p->nr_pages) + nr_pages > p->max_pages)
 		return -ENOSPC;
-	if (budget && !take_from(budget, nr_pages))
+	if (budget && !bloodtest_budget_take(budget, p->share, nr_pages, in_window))
 		return -ENOSPC;
 
 	old_memcg = set_active_memcg(budget ? budget->memcg : NULL);
@@ -136,8 +129,11 @@ static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
 		put_page(page);
 	set_active_memcg(old_memcg);
 
-	if (err && budget)
-		atomic_long_add(nr_pages - attached, &budget->pages_left);
+	if (err && budget) {
+		bloodtest_budget_return(budget, p->share, nr_pages - attached);
+		if (err == -ENOMEM && !order)
+			WRITE_ONCE(budget->low, true);
+	}
 	return err;
 }
 
@@ -149,9 +145,9 @@ static int grow_by(struct bloodtest_pages *p, gfp_t gfp, unsigned int order)
 static int grow(struct bloodtest_pages *p, gfp_t gfp)
 {
 	if (gfpflags_allow_blocking(gfp) && READ_ONCE(p->nr_pages) >= 4 * BLOCK_PAGES &&
-	    !grow_by(p, (gfp & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC, BLOCK_ORDER))
+	    !grow_by(p, (gfp & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC, BLOCK_ORDER, false))
 		return 0;
-	return grow_by(p, gfp, 0);
+	return grow_by(p, gfp, 0, !gfpflags_allow_blocking(gfp));
 }
 
 /**
@@ -180,6 +176,19 @@ int bloodtest_pages_reserve(struct bloodtest_pages *p, unsigned long records, gf
 	return 0;
 }
 
+static void note_loss(struct bloodtest_budget *budget)
+{
+	if (budget && READ_ONCE(budget->low) && !READ_ONCE(budget->low_drops))
+		WRITE_ONCE(budget->low_drops, true);
+}
+
+/* Count a record for which there was no memory. Any context. */
+void bloodtest_pages_no_room(struct bloodtest_pages *p)
+{
+	bloodtest_pages_drop(p);
+	note_loss(p->budget);
+}
+
 static bool next_page(struct bloodtest_pages *p)
 {
 	/* Pairs with the release in attach_page(). */
@@ -190,6 +199,7 @@ static bool next_page(struct bloodtest_pages *p)
 		if (!p->overwrite || !nr_pages)
 			return false;
 		index = 0;
+		note_loss(p->budget);
 	}
 	p->next = page_address(xa_load(&p->pages, index));
 	p->left = p->per_page;
@@ -210,7 +220,7 @@ void *bloodtest_pages_append_run(struct bloodtest_pages *p, unsigned int records
 	void *first;
 
 	if (records > p->per_page || (p->left < records && !next_page(p))) {
-		bloodtest_pages_drop(p);
+		bloodtest_pages_no_room(p);
 		return NULL;
 	}
 
@@ -238,6 +248,49 @@ void *bloodtest_pages_add(struct bloodtest_pages *p, gfp_t gfp)
 {
 	bloodtest_pages_reserve(p, 1, gfp);
 	return bloodtest_pages_append(p);
+}
+
+/**
+ * bloodtest_pages_add_string - append a string, growing if need be
+ * @p: a buffer whose records are bytes
+ * @string: shorter than a page, or NULL
+ * @gfp: as for bloodtest_pages_reserve()
+ *
+ * Return: the copy; or NULL if there is no text, or with the drop counted.
+ */
+char *bloodtest_pages_add_string(struct bloodtest_pages *p, const char *string, gfp_t gfp)
+{
+	size_t size;
+	char *copy;
+
+	if (!string || !*string)
+		return NULL;
+
+	size = strlen(string) + 1;
+	if (size > p->left)
+		bloodtest_pages_reserve(p, p->left + size, gfp);
+	copy = bloodtest_pages_append_run(p, size);
+	return copy ? memcpy(copy, string, size) : NULL;
+}
+
+/**
+ * bloodtest_pages_pop - read a buffer once, and free its pages on the way
+ * @p: a buffer that nobody writes to any more
+ *
+ * What is made from the records can then have their memory, however little the
+ * budget has left.
+ *
+ * Return: the next record, valid until the next call; or NULL after the last.
+ */
+void *bloodtest_pages_pop(struct bloodtest_pages *p)
+{
+	if (p->popped == p->count) {
+		bloodtest_pages_free(p);
+		return NULL;
+	}
+	if (p->popped && !(p->popped % p->per_page))
+		free_page_at(p, p->popped / p->per_page - 1);
+	return bloodtest_pages_at(p, p->popped++);
 }
 
 /**

@@ -13,14 +13,17 @@ struct vm_area_struct;
 /*
  * Memory may be short. The owner of a checkup may reclaim clean pages, but
  * starts neither I/O nor the OOM killer; any other task does not wait at all.
+ * Neither wakes kswapd, which would swap.
  */
-#define BLOODTEST_GFP		(GFP_NOIO | __GFP_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
-#define BLOODTEST_GFP_NOWAIT	(GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOMEMALLOC)
+#define BLOODTEST_GFP		(__GFP_DIRECT_RECLAIM | __GFP_NORETRY | __GFP_NOWARN | \
+				 __GFP_ACCOUNT)
+#define BLOODTEST_GFP_NOWAIT	(__GFP_NOMEMALLOC | __GFP_NOWARN | __GFP_ACCOUNT)
 
 /**
  * struct bloodtest_pages - records of one size, in zeroed pages
  * @pages:	by index; its lock guards writes to @nr_pages
  * @budget:	that the pages come out of, or NULL
+ * @share:	of @budget
  * @nr_pages:	allocated so far
  * @max_pages:	the most that it may grow to
  * @record_size: in bytes; no record straddles a page
@@ -33,6 +36,7 @@ struct vm_area_struct;
  * @count:	records held
  * @overwritten: records that made room for newer ones
  * @dropped:	records that found no room
+ * @popped:	records that bloodtest_pages_pop() has returned
  *
  * The user must allow only one writer at a time. The writer owns the fields
  * from @left to @overwritten. Appending neither locks nor allocates, so the
@@ -41,6 +45,7 @@ struct vm_area_struct;
 struct bloodtest_pages {
 	struct xarray pages;
 	struct bloodtest_budget *budget;
+	enum bloodtest_share share;
 	unsigned long nr_pages;
 	unsigned long max_pages;
 	unsigned int record_size;
@@ -54,6 +59,7 @@ struct bloodtest_pages {
 	unsigned long count;
 	unsigned long overwritten;
 	atomic_long_t dropped;
+	unsigned long popped;
 };
 
 /* The limit for a buffer that only its budget bounds */
@@ -65,6 +71,9 @@ void bloodtest_pages_free(struct bloodtest_pages *p);
 int bloodtest_pages_reserve(struct bloodtest_pages *p, unsigned long records, gfp_t gfp);
 void *bloodtest_pages_append_run(struct bloodtest_pages *p, unsigned int records);
 void *bloodtest_pages_add(struct bloodtest_pages *p, gfp_t gfp);
+char *bloodtest_pages_add_string(struct bloodtest_pages *p, const char *string, gfp_t gfp);
+void bloodtest_pages_no_room(struct bloodtest_pages *p);
+void *bloodtest_pages_pop(struct bloodtest_pages *p);
 int bloodtest_pages_share(struct bloodtest_pages *p, struct bloodtest_pages *from);
 void *bloodtest_pages_at(struct bloodtest_pages *p, unsigned long index);
 void *bloodtest_pages_search(struct bloodtest_pages *p, unsigned long count, size_t offset,
@@ -91,7 +100,7 @@ static inline void *bloodtest_pages_append(struct bloodtest_pages *p)
 	return record;
 }
 
-/* Count a record that never got as far as being appended. */
+/* Count a record that was lost for another reason than memory. */
 static inline void bloodtest_pages_drop(struct bloodtest_pages *p)
 {
 	atomic_long_inc(&p->dropped);
@@ -102,6 +111,12 @@ static inline unsigned long bloodtest_pages_room(const struct bloodtest_pages *p
 {
 	/* Whoever grows the buffer need not be its writer; an old count will do. */
 	return READ_ONCE(p->nr_pages) * p->per_page - data_race(p->count);
+}
+
+/* What bloodtest_pages_pop() will return. */
+static inline void *bloodtest_pages_peek(struct bloodtest_pages *p)
+{
+	return p->popped < p->count ? bloodtest_pages_at(p, p->popped) : NULL;
 }
 
 /* Pages that hold records. */

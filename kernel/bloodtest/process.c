@@ -7,13 +7,12 @@
 #include <linux/mm.h>
 
 #include "cgroup.h"
+#include "log.h"
 #include "process.h"
 #include "walk.h"
 
 /* How far to look for a live thread; most of a process's can be exiting. */
 #define MM_OWNER_TRIES	8
-#define PEAK_SLOTS	256
-#define EXIT_RESERVE	32
 
 struct process_record {
 	u32 pid;
@@ -51,20 +50,17 @@ static const struct bloodtest_layout process_layout =
 /**
  * struct process_state - the collector
  * @records:	the stream; only the task that drives the checkup writes to it
+ * @nr_walked:	how many of those are from the walk, and so in order of pid
  * @cgroup_id:	of the last one there; neighbours tend to share a cgroup
- * @exited:	records of those that exited; under the checkup's lock
- * @peaks:	carry a process's peak memory from the hook that still sees its mm
- *		to the one that records it; likewise. signal->maxrss will not do,
- *		for after a vfork() it has the parent's.
+ * @exits:	records of those that exited
+ * @exact:	pids whose memory has been read exactly; a collision only wastes work
  */
 struct process_state {
 	struct bloodtest_pages *records;
+	unsigned long nr_walked;
 	u64 cgroup_id;
-	struct bloodtest_pages exited;
-	struct {
-		u32 pid;
-		unsigned long pages;
-	} peaks[PEAK_SLOTS];
+	struct bloodtest_log *exits;
+	u32 exact[64];
 };
 
 struct task_struct *__bloodtest_lock_mm_owner(struct task_struct *leader)
@@ -86,27 +82,32 @@ struct task_struct *__bloodtest_lock_mm_owner(struct task_struct *leader)
 	return NULL;
 }
 
-/* get_mm_rss() leaves out what each CPU has not yet folded in, which can be all. */
-static unsigned long exact_rss(struct mm_struct *mm)
+/* The cheap value leaves out what each CPU has not yet folded in, which can be all. */
+static __always_inline unsigned long mm_pages(struct mm_struct *mm, int member, bool exact)
 {
-	return percpu_counter_sum_positive(&mm->rss_stat[MM_FILEPAGES]) +
-	       percpu_counter_sum_positive(&mm->rss_stat[MM_ANONPAGES]) +
-	       percpu_counter_sum_positive(&mm->rss_stat[MM_SHMEMPAGES]);
+	return exact ? percpu_counter_sum_positive(&mm->rss_stat[member]) :
+		       get_mm_counter(mm, member);
 }
 
-static void read_memory(struct process_record *record, struct task_struct *leader, bool exact)
+static __always_inline unsigned long rss_pages(struct mm_struct *mm, bool exact)
+{
+	return mm_pages(mm, MM_FILEPAGES, exact) + mm_pages(mm, MM_ANONPAGES, exact) +
+	       mm_pages(mm, MM_SHMEMPAGES, exact);
+}
+
+/* Under RCU. Returns false if no thread has an mm. */
+static __always_inline bool read_memory(struct process_record *record, struct task_struct *leader,
+					bool exact)
 {
 	struct task_struct *owner = bloodtest_lock_mm_owner(leader);
 
-	if (!owner) {
-		if (!(record->flags & BLOODTEST_TASK_ZOMBIE))
-			record->flags |= BLOODTEST_TASK_NO_MEMORY;
-		return;
-	}
-	record->rss_bytes = (u64)(exact ? exact_rss(owner->mm) : get_mm_rss(owner->mm))
-			    << PAGE_SHIFT;
-	record->swap_bytes = (u64)get_mm_counter(owner->mm, MM_SWAPENTS) << PAGE_SHIFT;
+	if (!owner)
+		return false;
+
+	record->rss_bytes = (u64)rss_pages(owner->mm, exact) << PAGE_SHIFT;
+	record->swap_bytes = (u64)mm_pages(owner->mm, MM_SWAPENTS, exact) << PAGE_SHIFT;
 	task_unlock(owner);
+	return true;
 }
 
 /* Under RCU. */
@@ -142,12 +143,10 @@ void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int
  * @checkup: for whom
  * @leader: its first thread
  * @pid: higher than at the last call
- * @active: sum the per-CPU parts of its memory counters, for an exact value
  *
  * Context: Under RCU.
  */
-void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_struct *leader,
-			     u32 pid, bool active)
+void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_struct *leader, u32 pid)
 {
 	struct process_state *state = bloodtest_state(checkup, process);
 	struct process_record *record = bloodtest_pages_append(state->records);
@@ -163,79 +162,118 @@ void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_stru
 	/* For one that is exiting just now, either answer will do. */
 	if (!record->nr_threads && data_race(leader->exit_state && thread_group_empty(leader)))
 		record->flags |= BLOODTEST_TASK_ZOMBIE;
-	if (!(record->flags & BLOODTEST_TASK_KERNEL))
-		read_memory(record, leader, active);
+	if (!(record->flags & (BLOODTEST_TASK_KERNEL | BLOODTEST_TASK_ZOMBIE)) &&
+	    !read_memory(record, leader, false))
+		record->flags |= BLOODTEST_TASK_NO_MEMORY;
 }
 
-static void save_peak_rss(struct bloodtest_checkup *checkup, struct process_state *state)
+static struct process_record *find_walked(struct process_state *state, u32 pid, u64 start_ns)
 {
-	unsigned int slot = current->tgid % PEAK_SLOTS;
-	unsigned long pages = 0;
-
-	if (current->mm && !(current->flags & PF_KTHREAD))
-		pages = max(get_mm_hiwater_rss(current->mm), exact_rss(current->mm));
-
-	spin_lock(&checkup->lock);
-	state->peaks[slot].pid = current->tgid;
-	state->peaks[slot].pages = pages;
-	spin_unlock(&checkup->lock);
-}
-
-static void record_exit(struct bloodtest_checkup *checkup, struct process_state *state)
-{
-	struct process_record seen = { .pid = current->tgid, .flags = BLOODTEST_TASK_EXITED };
-	unsigned int slot = seen.pid % PEAK_SLOTS;
 	struct process_record *record;
 
-	scoped_guard(rcu) {
-		struct task_struct *leader = READ_ONCE(current->group_leader);
-
-		describe(checkup, &seen, leader);
-		seen.cgroup_id = bloodtest_record_cgroup(checkup, leader);
-	}
-
-	spin_lock(&checkup->lock);
-	if (state->peaks[slot].pid == seen.pid)
-		seen.rss_bytes = (u64)state->peaks[slot].pages << PAGE_SHIFT;
-	else
-		seen.flags |= BLOODTEST_TASK_NO_MEMORY;
-
-	record = checkup->hooks_off ? NULL :
-		 bloodtest_pages_add(&state->exited, BLOODTEST_GFP_NOWAIT);
-	if (record)
-		*record = seen;
-	spin_unlock(&checkup->lock);
+	record = bloodtest_pages_search(state->records, state->nr_walked,
+					offsetof(typeof(*record), pid), pid);
+	return record && record->start_ns == start_ns ? record : NULL;
 }
 
-static void process_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
+/**
+ * bloodtest_read_exact_memory - replace the walk's estimate of a process's memory
+ * @checkup: that is being finalized
+ * @pid: of the process
+ * @start_ns: likewise
+ *
+ * This reads every CPU's counters, so it is kept out of the walk, and done only
+ * for a process that had an active thread.
+ */
+void bloodtest_read_exact_memory(struct bloodtest_checkup *checkup, u32 pid, u64 start_ns)
 {
-	if (hook == BLOODTEST_HOOK_EXIT_MM)
-		save_peak_rss(checkup, data);
-	else if (hook == BLOODTEST_HOOK_PROCESS_EXIT)
-		record_exit(checkup, data);
+	struct process_state *state = bloodtest_state(checkup, process);
+	u32 *done = &state->exact[pid % ARRAY_SIZE(state->exact)];
+	struct process_record *record;
+	struct task_struct *leader;
+
+	if (*done == pid)
+		return;
+
+	record = find_walked(state, pid, start_ns);
+	if (!record || record->flags & BLOODTEST_TASK_EXITED)
+		return;
+
+	*done = pid;
+	guard(rcu)();
+	leader = find_task_by_pid_ns(pid, &init_pid_ns);
+	if (leader && READ_ONCE(leader->start_time) == start_ns)
+		read_memory(record, leader, true);
+}
+
+static long peak_rss(void)
+{
+	if (!current->mm || current->flags & PF_KTHREAD)
+		return 0;
+	return max(get_mm_hiwater_rss(current->mm), rss_pages(current->mm, true));
+}
+
+static void record_exit(struct bloodtest_checkup *checkup, struct process_state *state,
+			const struct bloodtest_hook_call *call)
+{
+	struct process_record *record;
+	struct task_struct *leader;
+
+	record = bloodtest_pages_add(&state->exits[call->cpu].pages, BLOODTEST_GFP_NOWAIT);
+	if (!record)
+		return;
+
+	record->pid = current->tgid;
+	record->flags = BLOODTEST_TASK_EXITED;
+	if (call->peak_rss < 0)
+		record->flags |= BLOODTEST_TASK_NO_MEMORY;
+	else
+		record->rss_bytes = (u64)call->peak_rss << PAGE_SHIFT;
+
+	guard(rcu)();
+	leader = READ_ONCE(current->group_leader);
+	describe(checkup, record, leader);
+	record->cgroup_id = bloodtest_record_cgroup(checkup, leader);
+}
+
+static bool process_hook(struct bloodtest_checkup *checkup, void *data,
+			 struct bloodtest_hook_call *call)
+{
+	if (call->hook == BLOODTEST_HOOK_EXIT_MM && call->peak_rss < 0)
+		call->peak_rss = peak_rss();
+	else if (call->hook == BLOODTEST_HOOK_PROCESS_EXIT)
+		record_exit(checkup, data, call);
+	return false;
+}
+
+static void merge_exit(struct process_state *state, struct process_record *exited)
+{
+	/* The walk too saw one that is not reaped yet, or that exited behind it. */
+	struct process_record *record = find_walked(state, exited->pid, exited->start_ns);
+
+	if (record)
+		exited->flags |= record->flags & BLOODTEST_TASK_ZOMBIE;
+	else
+		record = bloodtest_pages_add(state->records, BLOODTEST_GFP);
+	if (record)
+		*record = *exited;
 }
 
 static int process_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	struct process_state *state = data;
-	unsigned long walked = state->records->count;
-	struct process_record *exited, *record;
+	struct process_record *exited;
+	int cpu;
 
-	bloodtest_for_each_record(exited, &state->exited) {
-		/* Both saw one that is not reaped yet, or that exited behind the walk. */
-		record = bloodtest_pages_search(state->records, walked,
-						offsetof(typeof(*record), pid), exited->pid);
-		if (record && record->start_ns == exited->start_ns)
-			exited->flags |= record->flags & BLOODTEST_TASK_ZOMBIE;
-		else
-			record = bloodtest_pages_add(state->records, BLOODTEST_GFP);
-		if (record)
-			*record = *exited;
-		if (bloodtest_yield())
-			return -EINTR;
+	state->nr_walked = state->records->count;
+	bloodtest_log_pass_drops(state->exits, state->records);
+	for_each_possible_cpu(cpu) {
+		while ((exited = bloodtest_pages_pop(&state->exits[cpu].pages))) {
+			merge_exit(state, exited);
+			if (bloodtest_yield())
+				return -EINTR;
+		}
 	}
-	atomic_long_add(atomic_long_read(&state->exited.dropped), &state->records->dropped);
-	bloodtest_pages_free(&state->exited);
 	return 0;
 }
 
@@ -244,21 +282,22 @@ static int process_prepare(struct bloodtest_checkup *checkup, void *data,
 {
 	struct process_state *state = data;
 
-	state->records = bloodtest_add_stream(checkup, &process_layout, -1,
-					      BLOODTEST_MAX_RECORDS, 0);
-	if (IS_ERR(state->records))
-		return PTR_ERR(state->records);
+	state->exits = bloodtest_log_alloc(&checkup->budget, BLOODTEST_SHARE_PROCESS_EXITS,
+					   process_layout.size);
+	if (!state->exits)
+		return -ENOMEM;
 
-	return bloodtest_init_scratch(checkup, &state->exited, process_layout.size,
-				      BLOODTEST_SHARE_PROCESS_EXITS) ?:
-	       bloodtest_pages_reserve(&state->exited, EXIT_RESERVE, BLOODTEST_GFP);
+	bloodtest_log_reserve(state->exits);
+	state->records = bloodtest_add_stream(checkup, &process_layout, BLOODTEST_SHARE_PROCESSES,
+					      false);
+	return PTR_ERR_OR_ZERO(state->records);
 }
 
 static void process_release(void *data)
 {
 	struct process_state *state = data;
 
-	bloodtest_pages_free(&state->exited);
+	bloodtest_log_free(state->exits);
 }
 
 const struct bloodtest_collector bloodtest_process_collector = {
@@ -266,6 +305,6 @@ const struct bloodtest_collector bloodtest_process_collector = {
 	.size		= sizeof(struct process_state),
 	.prepare	= process_prepare,
 	.hook		= process_hook,
-	.finalize		= process_finalize,
+	.finalize	= process_finalize,
 	.release	= process_release,
 };

@@ -4,10 +4,11 @@
 
 #include "checkup.h"
 
-/* For the thread collector's last walk, which serves both. */
+/* For the thread collector, whose last walk serves both. */
 void bloodtest_reserve_processes(struct bloodtest_checkup *checkup, unsigned int processes);
 void bloodtest_visit_process(struct bloodtest_checkup *checkup, struct task_struct *leader,
-			     u32 pid, bool active);
+			     u32 pid);
+void bloodtest_read_exact_memory(struct bloodtest_checkup *checkup, u32 pid, u64 start_ns);
 
 struct task_struct *__bloodtest_lock_mm_owner(struct task_struct *leader);
 

@@ -136,8 +136,8 @@ static int add_events(struct bloodtest_config *config, struct events *events,
 
 	events->configs[nr].period = start->sample_period;
 	events->configs[nr].freq = start->flags & BLOODTEST_START_FREQ;
+	events->configs[nr].limit_ns = start->sample_ns;
 	config->sample = &events->configs[nr];
-	config->sample_ns = start->sample_ns;
 	config->fit = start->flags & BLOODTEST_START_FIT;
 	config->overwrite = start->flags & BLOODTEST_START_OVERWRITE;
 	config->collect |= BLOODTEST_COLLECT(profile) | BLOODTEST_COLLECT(maps);
@@ -170,7 +170,7 @@ struct bloodtest_checkup *bloodtest_create_from_user(struct file *file,
 	config.addresses = kallsyms_show_value(file->f_cred);
 
 	if (start.flags & BLOODTEST_START_STUCK) {
-		/* As for /proc/PID/stack. */
+		/* As for /proc/PID/stack; stuck.c checks each task too. */
 		if (!capable(CAP_SYS_ADMIN))
 			return ERR_PTR(-EPERM);
 		config.collect |= BLOODTEST_COLLECT(stuck);

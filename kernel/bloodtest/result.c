@@ -96,7 +96,7 @@ static int put_all(struct bloodtest_pages *result, struct bloodtest_checkup *che
 		.start_ns	= checkup->start_ns,
 		.end_ns		= checkup->end_ns,
 		.realtime_ns	= checkup->realtime_ns,
-		.memory_limit	= checkup->budget.limit,
+		.memory_limit	= (u64)atomic_long_read(&checkup->budget.limit) << PAGE_SHIFT,
 		.tick_ns	= TICK_NSEC,
 	};
 	size_t next_stream = sizeof(header), fields = 0;

@@ -17,7 +17,6 @@ static const struct bloodtest_layout string_layout =
 
 struct strings_state {
 	struct bloodtest_pages *bytes;
-	char *path;
 };
 
 static struct strings_state *strings_of(struct bloodtest_checkup *checkup)
@@ -36,27 +35,19 @@ static struct strings_state *strings_of(struct bloodtest_checkup *checkup)
 u32 bloodtest_add_string(struct bloodtest_checkup *checkup, const char *string, gfp_t gfp)
 {
 	struct bloodtest_pages *bytes = strings_of(checkup)->bytes;
-	size_t size;
-	char *copy;
+	char *copy = bloodtest_pages_add_string(bytes, string, gfp);
 
-	if (!string || !*string)
-		return 0;
-
-	size = strlen(string) + 1;
-	if (size > bytes->left)
-		bloodtest_pages_reserve(bytes, bytes->left + size, gfp);
-	copy = bloodtest_pages_append_run(bytes, size);
-	if (!copy)
-		return 0;
-
-	memcpy(copy, string, size);
-	return bytes->count - size;
+	return copy ? bytes->count - strlen(copy) - 1 : 0;
 }
 
-/* PATH_MAX bytes to build a string in, so that a hook need not allocate them. */
-char *bloodtest_path_buffer(struct bloodtest_checkup *checkup)
+/* PATH_MAX bytes to kfree() soon, without waiting; or NULL with a lost string counted. */
+char *bloodtest_alloc_path(struct bloodtest_checkup *checkup)
 {
-	return strings_of(checkup)->path;
+	char *path = kmalloc(PATH_MAX, BLOODTEST_GFP_NOWAIT & ~__GFP_ACCOUNT);
+
+	if (!path)
+		bloodtest_pages_no_room(strings_of(checkup)->bytes);
+	return path;
 }
 
 /* Make room now, where we may sleep, for strings that are added where we may not. */
@@ -68,14 +59,9 @@ void bloodtest_reserve_strings(struct bloodtest_checkup *checkup)
 static int strings_prepare(struct bloodtest_checkup *checkup, void *data,
 			   const struct bloodtest_config *config)
 {
-	u64 max = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_STRINGS, 1);
 	struct strings_state *state = data;
 
-	state->path = kmalloc(PATH_MAX, BLOODTEST_GFP);
-	if (!state->path)
-		return -ENOMEM;
-
-	state->bytes = bloodtest_add_stream(checkup, &string_layout, -1, max, 1);
+	state->bytes = bloodtest_add_stream(checkup, &string_layout, BLOODTEST_SHARE_STRINGS, true);
 	if (IS_ERR(state->bytes))
 		return PTR_ERR(state->bytes);
 
@@ -83,15 +69,7 @@ static int strings_prepare(struct bloodtest_checkup *checkup, void *data,
 	return bloodtest_pages_append(state->bytes) ? 0 : -ENOMEM;
 }
 
-static void strings_release(void *data)
-{
-	struct strings_state *state = data;
-
-	kfree(state->path);
-}
-
 const struct bloodtest_collector bloodtest_strings_collector = {
 	.size		= sizeof(struct strings_state),
 	.prepare	= strings_prepare,
-	.release	= strings_release,
 };

@@ -4,10 +4,10 @@
 
 #include "checkup.h"
 
-/* While the hooks are on, these two need its lock. */
+/* While the hooks are on, this needs the checkup's lock. */
 u32 bloodtest_add_string(struct bloodtest_checkup *checkup, const char *string, gfp_t gfp);
-char *bloodtest_path_buffer(struct bloodtest_checkup *checkup);
 
+char *bloodtest_alloc_path(struct bloodtest_checkup *checkup);
 void bloodtest_reserve_strings(struct bloodtest_checkup *checkup);
 
 #endif /* _BLOODTEST_STRINGS_H */

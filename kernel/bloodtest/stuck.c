@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where each thread that is in uninterruptible sleep at the end is waiting. */
 #include <linux/modules_update.h>
+#include <linux/ptrace.h>
 #include <linux/sched/task.h>
 #include <linux/stacktrace.h>
 #include <linux/timekeeping.h>
+#include <linux/wait.h>
 
 #include "symbols.h"
 #include "thread.h"
@@ -16,6 +18,7 @@ struct stuck_record {
 	u32 pid;
 	u16 nr_kernel;
 	u8 ran;
+	u8 denied;
 	char comm[TASK_COMM_LEN];
 	u32 frames[MAX_FRAMES];
 };
@@ -26,6 +29,7 @@ static const struct bloodtest_field stuck_fields[] = {
 	BLOODTEST_FIELD(struct stuck_record, u32, pid),
 	BLOODTEST_FIELD(struct stuck_record, u16, nr_kernel),
 	BLOODTEST_FIELD(struct stuck_record, u8, ran),
+	BLOODTEST_FIELD(struct stuck_record, u8, denied),
 	BLOODTEST_FIELD_CHARS(struct stuck_record, comm),
 	BLOODTEST_FIELD_ARRAY(struct stuck_record, u32, frames),
 };
@@ -37,49 +41,61 @@ struct stuck_state {
 	struct bloodtest_pages *records;
 };
 
-/* Nothing stops the thread, so a stack counts only if it slept throughout. */
-static bool read_stack(struct task_struct *task, unsigned long *frames, unsigned int *nr)
-{
-	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+struct stack {
+	bool allowed;
+	unsigned int nr;
+	unsigned long frames[MAX_FRAMES];
+};
 
-	/* If it wakes after this, its switches tell. */
+/* Under task_call_func(), which keeps a sleeper from waking. Returns whether it is in D. */
+static int read_stack(struct task_struct *task, void *data)
+{
+	struct stack *stack = data;
+
+	/* One that is on a CPU can change its state at any time. */
 	if (task_curr(task) || data_race(task_state_to_char(task)) != 'D')
 		return false;
 
-	*nr = stack_trace_save_tsk(task, frames, MAX_FRAMES, 0);
-	return !task_curr(task) && switches == READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+	if (stack->allowed)
+		stack->nr = stack_trace_save_tsk(task, stack->frames, MAX_FRAMES, 0);
+	return true;
+}
+
+/* As for /proc/PID/stack, but the caller did not ask for this task, so do not audit. */
+static bool may_read_stack(struct task_struct *task)
+{
+	return ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT);
 }
 
 static void add_stuck(struct bloodtest_checkup *checkup, struct stuck_state *state,
-		      const struct bloodtest_thread_record *thread)
+		      const struct bloodtest_thread_record *thread, struct task_struct *task)
 {
-	struct task_struct *task = bloodtest_get_thread(thread);
-	unsigned long version = modules_update_version();
-	unsigned long frames[MAX_FRAMES];
+	unsigned long version = modules_update_version(), callee = 0;
+	struct stack stack = { .allowed = may_read_stack(task) };
 	struct stuck_record *record;
 	u64 now = ktime_get_ns();
-	unsigned int nr;
-	bool asleep;
 
-	if (!task)
+	if (!task_call_func(task, read_stack, &stack))
 		return;
 
-	asleep = read_stack(task, frames, &nr);
-	put_task_struct(task);
-	record = asleep ? bloodtest_pages_add(state->records, BLOODTEST_GFP) : NULL;
+	record = bloodtest_pages_add(state->records, BLOODTEST_GFP);
 	if (!record)
 		return;
 
 	record->tid = thread->tid;
 	record->pid = thread->pid;
 	record->process_start_ns = thread->process_start_ns;
-	record->ran = thread->counters[BLOODTEST_CPU_NS] ||
-		      thread->counters[BLOODTEST_VOLUNTARY_SWITCHES] ||
-		      thread->flags & BLOODTEST_TASK_NO_BASELINE;
+	record->ran = bloodtest_thread_has_run(checkup, task);
 	memcpy(record->comm, thread->comm, sizeof(record->comm));
-	record->nr_kernel = nr;
-	for (unsigned int i = 0; i < nr; i++)
-		record->frames[i] = bloodtest_symbol(checkup, frames[i] - 1, now, version);
+	/* Again, for an exec in between: /proc waits for exec_update_lock, and we do not. */
+	record->denied = !stack.allowed || !may_read_stack(task);
+	record->nr_kernel = record->denied ? 0 : stack.nr;
+	for (unsigned int i = 0; i < record->nr_kernel; i++) {
+		unsigned long address = bloodtest_caller_address(stack.frames[i], callee);
+
+		callee = stack.frames[i];
+		record->frames[i] = bloodtest_symbol(checkup, address, now, version);
+	}
 }
 
 static int stuck_finalize(struct bloodtest_checkup *checkup, void *data)
@@ -88,8 +104,13 @@ static int stuck_finalize(struct bloodtest_checkup *checkup, void *data)
 
 	bloodtest_for_each_record(thread,
 				  bloodtest_find_stream(checkup, &bloodtest_thread_layout, -1)) {
-		if (thread->state == 'D')
-			add_stuck(checkup, data, thread);
+		struct task_struct *task;
+
+		task = thread->state == 'D' ? bloodtest_get_thread(thread) : NULL;
+		if (task) {
+			add_stuck(checkup, data, thread, task);
+			put_task_struct(task);
+		}
 		if (bloodtest_yield())
 			return -EINTR;
 	}
@@ -101,7 +122,7 @@ static int stuck_prepare(struct bloodtest_checkup *checkup, void *data,
 {
 	struct stuck_state *state = data;
 
-	state->records = bloodtest_add_stream(checkup, &stuck_layout, -1, BLOODTEST_MAX_RECORDS, 0);
+	state->records = bloodtest_add_stream(checkup, &stuck_layout, BLOODTEST_SHARE_ANY, false);
 	return PTR_ERR_OR_ZERO(state->records);
 }
 
@@ -109,5 +130,5 @@ const struct bloodtest_collector bloodtest_stuck_collector = {
 	.needs		= BLOODTEST_COLLECT(thread) | BLOODTEST_COLLECT(symbols),
 	.size		= sizeof(struct stuck_state),
 	.prepare	= stuck_prepare,
-	.finalize		= stuck_finalize,
+	.finalize	= stuck_finalize,
 };

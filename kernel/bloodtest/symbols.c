@@ -11,6 +11,7 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/modules_update.h>
+#include <asm/sections.h>
 
 #include "strings.h"
 #include "symbols.h"
@@ -99,9 +100,28 @@ static void look_up(struct bloodtest_checkup *checkup, struct symbols_state *sta
 }
 
 /**
+ * bloodtest_caller_address - the address by which to name a frame that is not the first
+ * @address: of the frame
+ * @callee: of the frame before it, further in
+ *
+ * A return address can lie just past the end of its function. But the frame that
+ * follows the entry code is where an interrupt or a fault struck, which can be
+ * a function's first byte.
+ *
+ * Return: an address within the frame's function.
+ */
+unsigned long bloodtest_caller_address(unsigned long address, unsigned long callee)
+{
+	if ((IS_ENABLED(CONFIG_X86) || IS_ENABLED(CONFIG_ARM64)) &&
+	    memory_contains(__entry_text_start, __entry_text_end, (void *)callee, 1))
+		return address;
+	return address - 1;
+}
+
+/**
  * bloodtest_symbol - name a kernel frame
  * @checkup: that is being finalized
- * @address: in the code; for a return address, pass the byte before it
+ * @address: in the code; see bloodtest_caller_address()
  * @seen_ns: when it was seen
  * @modules_version: modules_update_version() at that time
  *
@@ -145,13 +165,13 @@ static int symbols_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (config->addresses)
 		checkup->flags |= BLOODTEST_HAS_ADDRESSES;
 
-	state->records = bloodtest_add_stream(checkup, &symbol_layout, -1,
-					      BLOODTEST_MAX_RECORDS, 0);
+	state->records = bloodtest_add_stream(checkup, &symbol_layout, BLOODTEST_SHARE_ANY, false);
 	if (IS_ERR(state->records))
 		return PTR_ERR(state->records);
 
-	return bloodtest_init_scratch(checkup, &state->lookups, sizeof(struct lookup),
-				      BLOODTEST_SHARE_SYMBOLS);
+	bloodtest_init_scratch(checkup, &state->lookups, sizeof(struct lookup),
+			       BLOODTEST_SHARE_SYMBOLS);
+	return 0;
 }
 
 static void symbols_release(void *data)

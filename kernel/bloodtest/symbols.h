@@ -4,6 +4,7 @@
 
 #include "checkup.h"
 
+unsigned long bloodtest_caller_address(unsigned long address, unsigned long callee);
 u32 bloodtest_symbol(struct bloodtest_checkup *checkup, unsigned long address, u64 seen_ns,
 		     unsigned long modules_version);
 

@@ -19,8 +19,9 @@
 #include <linux/sched/cputime.h>
 #include <linux/timekeeping.h>
 
-#include "delta.h"
+#include "../workqueue_internal.h"
 #include "cgroup.h"
+#include "cpu.h"
 #include "process.h"
 #include "strings.h"
 #include "thread.h"
@@ -34,6 +35,8 @@ struct walks_record {
 	u64 end_walk_ns;
 	u64 nr_threads;
 	u64 no_baseline;
+	u64 dropped_exits;
+	u64 dropped_cpu_ns;
 };
 
 static const struct bloodtest_field walks_fields[] = {
@@ -41,6 +44,8 @@ static const struct bloodtest_field walks_fields[] = {
 	BLOODTEST_FIELD_NS(struct walks_record, end_walk_ns),
 	BLOODTEST_FIELD(struct walks_record, u64, nr_threads),
 	BLOODTEST_FIELD(struct walks_record, u64, no_baseline),
+	BLOODTEST_FIELD(struct walks_record, u64, dropped_exits),
+	BLOODTEST_FIELD_NS(struct walks_record, dropped_cpu_ns),
 };
 
 static const struct bloodtest_layout walks_layout =
@@ -50,6 +55,9 @@ struct thread_state {
 	struct bloodtest_checkup *checkup;
 	struct bloodtest_deltas deltas;
 	struct walks_record *walks;
+	/* When the first walk last read the clock, and its own preemptions by then. */
+	u64 now;
+	unsigned long preemptions;
 	/* The last walk moves through the baselines in step with the tids. */
 	struct bloodtest_cursor cursor;
 	const struct bloodtest_reading *baseline;
@@ -81,9 +89,15 @@ static noinline void read_live_times(struct task_struct *task, u64 *counters)
 		task_call_func(task, read_wait, &counters[BLOODTEST_WAIT_NS]);
 }
 
+/* A sleeper's times are up to date, but on 32 bits it could wake and tear them. */
+static bool needs_locks(struct task_struct *task)
+{
+	return READ_ONCE(task->on_rq) || !IS_ENABLED(CONFIG_64BIT);
+}
+
 /* Into zeroed memory. The thread may be running, and adding to its counters. */
 static __always_inline void read_thread(struct bloodtest_reading *reading,
-					struct task_struct *task, u32 tid)
+					struct task_struct *task, u32 tid, bool live)
 {
 	u64 *counters = reading->counters;
 
@@ -92,8 +106,7 @@ static __always_inline void read_thread(struct bloodtest_reading *reading,
 	reading->tid = tid;
 	reading->exec_id = READ_ONCE(task->self_exec_id);
 
-	/* A sleeper's times are up to date, but on 32 bits it could wake and tear them. */
-	if (READ_ONCE(task->on_rq) || !IS_ENABLED(CONFIG_64BIT)) {
+	if (live) {
 		read_live_times(task, counters);
 	} else {
 		counters[BLOODTEST_CPU_NS] = READ_ONCE(task->se.sum_exec_runtime);
@@ -108,11 +121,20 @@ static __always_inline void read_thread(struct bloodtest_reading *reading,
 	bloodtest_read_io(counters, task);
 }
 
+/* A preemption between the counters and the clock would skew the thread's share. */
+static noinline void read_thread_now(struct bloodtest_reading *reading, struct task_struct *task,
+				     u32 tid)
+{
+	guard(preempt)();
+	read_thread(reading, task, tid, needs_locks(task));
+	reading->time_ns = ktime_get_ns();
+}
+
 /* Into zeroed memory, under RCU. */
 static void take_snapshot(struct bloodtest_checkup *checkup, struct bloodtest_snapshot *snapshot,
 			  struct task_struct *task, u32 tid, enum bloodtest_reason reason)
 {
-	read_thread(&snapshot->reading, task, tid);
+	read_thread_now(&snapshot->reading, task, tid);
 	snapshot->reason = reason;
 	snapshot->pid = task->tgid;
 	snapshot->process_start_ns = bloodtest_process_start(task);
@@ -136,31 +158,37 @@ static void take_snapshot(struct bloodtest_checkup *checkup, struct bloodtest_sn
 	}
 }
 
-/* Under RCU. */
-static noinline void log_snapshot(struct thread_state *state, struct task_struct *task, u32 tid,
-				  enum bloodtest_reason reason)
+/* Under RCU, in the first walk or a hook. */
+static noinline void log_exec(struct thread_state *state, struct task_struct *task, u32 tid,
+			      enum bloodtest_reason reason)
 {
-	struct bloodtest_snapshot seen = {}, *entry;
+	struct bloodtest_snapshot snapshot = {};
 
-	take_snapshot(state->checkup, &seen, task, tid, reason);
-
-	spin_lock(&state->checkup->lock);
-	if (!state->checkup->hooks_off) {
-		entry = bloodtest_pages_add(&state->deltas.log, BLOODTEST_GFP_NOWAIT);
-		if (entry)
-			*entry = seen;
-	}
-	spin_unlock(&state->checkup->lock);
+	take_snapshot(state->checkup, &snapshot, task, tid, reason);
+	guard(spinlock)(&state->checkup->lock);
+	bloodtest_deltas_add_exec(&state->deltas, &snapshot);
 }
 
-static void thread_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
+/* Under RCU. */
+static void log_exit(struct thread_state *state, unsigned int cpu)
+{
+	struct bloodtest_snapshot snapshot = {};
+
+	take_snapshot(state->checkup, &snapshot, current, current->pid, BLOODTEST_AT_EXIT);
+	bloodtest_deltas_add_exit(&state->deltas, cpu, &snapshot,
+				  current->start_time >= state->checkup->start_ns);
+}
+
+static bool thread_hook(struct bloodtest_checkup *checkup, void *data,
+			struct bloodtest_hook_call *call)
 {
 	guard(rcu)();
 
-	if (hook == BLOODTEST_HOOK_THREAD_EXIT || hook == BLOODTEST_HOOK_PROCESS_EXIT)
-		log_snapshot(data, current, current->pid, BLOODTEST_AT_EXIT);
-	else if (hook == BLOODTEST_HOOK_EXEC && !thread_group_leader(current))
-		log_snapshot(data, current, current->pid, BLOODTEST_AT_EXEC);
+	if (call->hook == BLOODTEST_HOOK_THREAD_EXIT || call->hook == BLOODTEST_HOOK_PROCESS_EXIT)
+		log_exit(data, call->cpu);
+	else if (call->hook == BLOODTEST_HOOK_EXEC && !thread_group_leader(current))
+		log_exec(data, current, current->pid, BLOODTEST_AT_EXEC);
+	return false;
 }
 
 static void reserve_at_start(void *data)
@@ -168,6 +196,22 @@ static void reserve_at_start(void *data)
 	struct thread_state *state = data;
 
 	bloodtest_pages_reserve(&state->deltas.baselines, BATCH, BLOODTEST_GFP);
+	state->preemptions = READ_ONCE(current->nivcsw);
+	state->now = ktime_get_ns();
+}
+
+/* Sleepers share the batch's reading of the clock, unless the walk was preempted. */
+static __always_inline void read_baseline(struct thread_state *state,
+					  struct bloodtest_reading *baseline,
+					  struct task_struct *task, u32 tid)
+{
+	if (!needs_locks(task)) {
+		read_thread(baseline, task, tid, false);
+		baseline->time_ns = state->now;
+		if (likely(state->preemptions == READ_ONCE(current->nivcsw)))
+			return;
+	}
+	read_thread_now(baseline, task, tid);
 }
 
 static __always_inline void visit_at_start(struct task_struct *task, u32 tid, void *data)
@@ -175,16 +219,16 @@ static __always_inline void visit_at_start(struct task_struct *task, u32 tid, vo
 	struct thread_state *state = data;
 	struct bloodtest_reading *baseline;
 
-	if (READ_ONCE(task->start_time) >= state->deltas.start_ns)
+	if (READ_ONCE(task->start_time) >= state->checkup->start_ns)
 		return;
 
 	baseline = bloodtest_pages_append(&state->deltas.baselines);
 	if (baseline)
-		read_thread(baseline, task, tid);
+		read_baseline(state, baseline, task, tid);
 
 	/* It can have passed the hook long ago, and be waiting for its siblings to die. */
 	if (unlikely(READ_ONCE(task->signal->group_exec_task) == task) && tid != task->tgid)
-		log_snapshot(state, task, tid, BLOODTEST_IN_EXEC);
+		log_exec(state, task, tid, BLOODTEST_IN_EXEC);
 }
 
 static int thread_start(struct bloodtest_checkup *checkup, void *data)
@@ -193,7 +237,6 @@ static int thread_start(struct bloodtest_checkup *checkup, void *data)
 	u64 began = ktime_get_ns();
 	int err;
 
-	state->deltas.start_ns = checkup->start_ns;
 	err = bloodtest_walk(BATCH, reserve_at_start, visit_at_start, state);
 	state->walks->start_walk_ns = ktime_get_ns() - began;
 	return err;
@@ -206,6 +249,13 @@ static void reserve_at_end(void *data)
 	bloodtest_pages_reserve(&state->deltas.ends, BATCH, BLOODTEST_GFP);
 	bloodtest_reserve_processes(state->checkup, BATCH);
 	bloodtest_reserve_cgroups(state->checkup, BATCH);
+}
+
+/* What task_state_index() shows as D, but cheaper. */
+static bool is_blocked(unsigned int state)
+{
+	return (state & TASK_IDLE) == TASK_UNINTERRUPTIBLE ||
+	       state & (TASK_FROZEN | TASK_RTLOCK_WAIT);
 }
 
 /* True of most threads on any machine, and then there is nothing to record. */
@@ -223,8 +273,7 @@ static __always_inline bool slept_through(struct thread_state *state, struct tas
 	       baseline->start_ns == READ_ONCE(task->start_time) &&
 	       baseline->counters[BLOODTEST_VOLUNTARY_SWITCHES] == READ_ONCE(task->nvcsw) &&
 	       baseline->counters[BLOODTEST_CPU_NS] == READ_ONCE(task->se.sum_exec_runtime) &&
-	       !READ_ONCE(task->on_rq) &&
-	       (READ_ONCE(task->__state) & TASK_IDLE) != TASK_UNINTERRUPTIBLE;
+	       !READ_ONCE(task->on_rq) && !is_blocked(READ_ONCE(task->__state));
 }
 
 static __always_inline void visit_at_end(struct task_struct *task, u32 tid, void *data)
@@ -244,7 +293,7 @@ static __always_inline void visit_at_end(struct task_struct *task, u32 tid, void
 			take_snapshot(state->checkup, end, task, tid, BLOODTEST_AT_END);
 	}
 	if (tid == task->tgid)
-		bloodtest_visit_process(state->checkup, task, tid, active);
+		bloodtest_visit_process(state->checkup, task, tid);
 }
 
 static int thread_stop(struct bloodtest_checkup *checkup, void *data)
@@ -280,6 +329,25 @@ struct task_struct *bloodtest_get_thread(const struct bloodtest_thread_record *r
 	return get_task_struct(task);
 }
 
+/**
+ * bloodtest_thread_has_run - whether a thread has run since the window began
+ * @checkup: that is being finalized
+ * @task: the thread
+ *
+ * Return: false only if it is known to have slept until now.
+ */
+bool bloodtest_thread_has_run(struct bloodtest_checkup *checkup, struct task_struct *task)
+{
+	struct thread_state *state = bloodtest_state(checkup, thread);
+	const struct bloodtest_reading *baseline;
+
+	baseline = bloodtest_find_in_walk(&state->deltas.baselines, task, READ_ONCE(task->pid),
+					  READ_ONCE(task->start_time));
+	return !baseline ||
+	       baseline->counters[BLOODTEST_VOLUNTARY_SWITCHES] != READ_ONCE(task->nvcsw) ||
+	       baseline->counters[BLOODTEST_CPU_NS] != task_sched_runtime(task);
+}
+
 /* This can sleep, so it is left until the end, and done only for those that ran. */
 static void name_kernel_thread(struct bloodtest_checkup *checkup,
 			       struct bloodtest_thread_record *record)
@@ -290,14 +358,22 @@ static void name_kernel_thread(struct bloodtest_checkup *checkup,
 	if (!task)
 		return;
 
-	if (READ_ONCE(task->flags) & PF_WQ_WORKER)
-		wq_worker_comm(name, sizeof(name), task);
-	else if (READ_ONCE(task->flags) & PF_KTHREAD)
-		get_kthread_comm(name, sizeof(name), task);
-	else
+	if (!(READ_ONCE(task->flags) & PF_KTHREAD))
 		name[0] = '\0';
+	else if (!(READ_ONCE(task->flags) & PF_WQ_WORKER) ||
+		 !wq_worker_try_comm(name, sizeof(name), task))
+		get_kthread_comm(name, sizeof(name), task);
 	put_task_struct(task);
 	record->name = bloodtest_add_string(checkup, name, BLOODTEST_GFP);
+}
+
+/*
+ * In play_idle_precise(), a thread is charged for time that its CPU counts as
+ * idle. No other task can have that time, so it is busy time, and this thread's.
+ */
+static bool injects_idle(const struct bloodtest_thread_record *record)
+{
+	return str_has_prefix(record->comm, "idle_inject/");
 }
 
 static int thread_finalize(struct bloodtest_checkup *checkup, void *data)
@@ -306,16 +382,26 @@ static int thread_finalize(struct bloodtest_checkup *checkup, void *data)
 	struct thread_state *state = data;
 	int err;
 
+	state->deltas.start_ns = checkup->start_ns;
+	state->deltas.end_ns = checkup->end_ns;
 	err = bloodtest_deltas_compute(&state->deltas);
 	if (err)
 		return err;
 
-	bloodtest_deltas_free(&state->deltas);
 	state->walks->no_baseline = state->deltas.no_baseline;
+	state->walks->dropped_exits = state->deltas.dropped_exits;
+	state->walks->dropped_cpu_ns = state->deltas.dropped_cpu_ns;
 	bloodtest_for_each_record(record, state->deltas.records) {
-		if (record->flags & BLOODTEST_TASK_KERNEL)
+		if (record->flags & BLOODTEST_TASK_KERNEL) {
 			name_kernel_thread(checkup, record);
-		cond_resched();
+			if (injects_idle(record))
+				bloodtest_cpu_count_as_busy(checkup, record->cpu,
+							    record->counters[BLOODTEST_CPU_NS]);
+		} else {
+			bloodtest_read_exact_memory(checkup, record->pid, record->process_start_ns);
+		}
+		if (bloodtest_yield())
+			return -EINTR;
 	}
 	return 0;
 }
@@ -331,13 +417,13 @@ static int thread_prepare(struct bloodtest_checkup *checkup, void *data,
 	if (IS_ENABLED(CONFIG_TASK_XACCT))
 		checkup->flags |= BLOODTEST_HAS_IO_CHARS;
 
-	walks = bloodtest_add_stream(checkup, &walks_layout, -1, 1, 1);
+	walks = bloodtest_add_table(checkup, &walks_layout, 1);
 	if (IS_ERR(walks))
 		return PTR_ERR(walks);
 
 	state->checkup = checkup;
 	state->walks = bloodtest_pages_append(walks);
-	return state->walks ? bloodtest_deltas_init(&state->deltas, checkup) : -ENOMEM;
+	return bloodtest_deltas_init(&state->deltas, checkup);
 }
 
 static void thread_release(void *data)
@@ -348,13 +434,13 @@ static void thread_release(void *data)
 }
 
 const struct bloodtest_collector bloodtest_thread_collector = {
-	.needs		= BLOODTEST_COLLECT(process) | BLOODTEST_COLLECT(strings) |
-			  BLOODTEST_NEEDS_CGROUP,
+	.needs		= BLOODTEST_COLLECT(cpu) | BLOODTEST_COLLECT(process) |
+			  BLOODTEST_COLLECT(strings) | BLOODTEST_NEEDS_CGROUP,
 	.size		= sizeof(struct thread_state),
 	.prepare	= thread_prepare,
 	.start		= thread_start,
 	.hook		= thread_hook,
 	.stop		= thread_stop,
-	.finalize		= thread_finalize,
+	.finalize	= thread_finalize,
 	.release	= thread_release,
 };

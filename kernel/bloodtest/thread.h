@@ -5,6 +5,7 @@
 #include "delta.h"
 
 struct task_struct *bloodtest_get_thread(const struct bloodtest_thread_record *record);
+bool bloodtest_thread_has_run(struct bloodtest_checkup *checkup, struct task_struct *task);
 
 static inline void bloodtest_read_io(u64 *counters, const struct task_struct *task)
 {

@@ -55,7 +55,8 @@ struct bloodtest_event {
  * struct bloodtest_start - what to measure; all zero but @size is accounting only
  * @size:		of this structure, which grows at the end
  * @flags:		BLOODTEST_START_*
- * @memory_limit:	bytes that the checkup's buffers may take, or 0 for the most
+ * @memory_limit:	bytes that the checkup's buffers may take, or 0 for the most;
+ *			the kernel lowers it while memory is short
  * @sample_event:	address of the struct bloodtest_event to take a profile
  *			with, or 0 for no profile
  * @sample_period:	events between samples; with BLOODTEST_START_FREQ, samples a
@@ -116,11 +117,12 @@ struct bloodtest_start {
  * @nr_streams:		descriptors at @streams_offset
  * @streams_offset:	from the start of the header, like all offsets to tables
  * @page_size:		of the kernel that measured
- * @flags:		BLOODTEST_HAS_*
- * @start_ns:		when the window began, by CLOCK_MONOTONIC
+ * @flags:		BLOODTEST_HAS_*, BLOODTEST_LOW_MEMORY and BLOODTEST_SUSPENDED
+ * @start_ns:		when the window began, by CLOCK_MONOTONIC of the initial
+ *			time namespace
  * @end_ns:		when it ended, likewise
  * @realtime_ns:	when it began, by CLOCK_REALTIME
- * @memory_limit:	the limit that was in force
+ * @memory_limit:	the limit that was in force at the end
  * @checksum:		0 from the kernel; in a file, the CRC-32 of the whole
  *			with this field as 0
  * @tick_ns:		the scheduler's tick, the grain of the sampled times

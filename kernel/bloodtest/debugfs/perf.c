@@ -6,7 +6,7 @@
 #include <linux/modules_update.h>
 #include <linux/seq_file.h>
 
-#include "../profile/event.h"
+#include "../profile/sampler.h"
 #include "../walk.h"
 #include "debugfs.h"
 #include "perf.h"
@@ -58,15 +58,17 @@ static void show(struct seq_file *m, struct bloodtest_checkup *checkup, const vo
 	seq_printf(m, "\t\t%d\t%s[0x%llx]\n", record->oom_score_adj, symbol, record->pc);
 }
 
-static void take(struct bloodtest_sampler_cpu *cpu, u64 now, u64 period, struct pt_regs *regs)
+static void take(struct bloodtest_sampler_cpu *cpu, struct perf_event *event, u64 now, u64 period,
+		 struct pt_regs *regs)
 {
 	struct bloodtest_perf_record *record = bloodtest_pages_append(cpu->samples);
 
 	if (!record)
 		return;
 
-	record->pc = instruction_pointer(regs);
-	record->is_user = user_mode(regs);
+	/* A guest's time is user time, and its address is none of the kernel's. */
+	record->pc = bloodtest_sample_in_guest() ? perf_guest_get_ip() : instruction_pointer(regs);
+	record->is_user = bloodtest_sample_in_guest() || user_mode(regs);
 	record->oom_score_adj = READ_ONCE(current->signal->oom_score_adj);
 	bloodtest_copy_comm(record->comm, bloodtest_current_leader());
 }
@@ -85,20 +87,14 @@ static int perf_prepare(struct bloodtest_checkup *checkup, void *data,
 	return bloodtest_sampler_open(checkup, &state->sampler, config->sample);
 }
 
-static int perf_finalize(struct bloodtest_checkup *checkup, void *data)
-{
-	bloodtest_sampler_close(data);
-	return 0;
-}
-
 const struct bloodtest_collector bloodtest_perf_collector = {
+	.needs		= BLOODTEST_COLLECT(events),
 	.size		= sizeof(struct perf_state),
 	.prepare	= perf_prepare,
 	.start		= bloodtest_sampler_start,
 	.stop		= bloodtest_sampler_stop,
-	.finalize		= perf_finalize,
-	.cancel		= bloodtest_sampler_stop,
-	.release	= bloodtest_sampler_close,
+	.cancel		= bloodtest_sampler_cancel,
+	.release	= bloodtest_sampler_release,
 };
 
 /* All guarded by bloodtest_settings_lock. */

@@ -125,8 +125,8 @@ static int task_prepare(struct bloodtest_checkup *checkup, void *data,
 	struct task_state *state = data;
 
 	state->checkup = checkup;
-	state->records = bloodtest_add_stream(checkup, &bloodtest_task_layout, -1, *rec_max,
-					      *rec_max);
+	state->records = __bloodtest_add_stream(checkup, &bloodtest_task_layout, -1,
+						BLOODTEST_SHARE_ANY, *rec_max, *rec_max);
 	return PTR_ERR_OR_ZERO(state->records);
 }
 
@@ -135,11 +135,15 @@ static int task_start(struct bloodtest_checkup *checkup, void *data)
 	return walk_processes(data, BLOODTEST_PROCESS_INSERT);
 }
 
-static void task_hook(struct bloodtest_checkup *checkup, void *data, enum bloodtest_hook hook)
+static bool task_hook(struct bloodtest_checkup *checkup, void *data,
+		      struct bloodtest_hook_call *call)
 {
-	if (hook != BLOODTEST_HOOK_PROCESS_EXIT)
-		return;
+	return call->hook == BLOODTEST_HOOK_PROCESS_EXIT;
+}
 
+/* Slow, because it loops over the threads that are not released yet. */
+static void task_slow_hook(struct bloodtest_checkup *checkup, void *data)
+{
 	guard(rcu)();
 	record_process(data, current, BLOODTEST_PROCESS_EXIT);
 }
@@ -154,6 +158,7 @@ const struct bloodtest_collector bloodtest_task_collector = {
 	.prepare	= task_prepare,
 	.start		= task_start,
 	.hook		= task_hook,
+	.slow_hook	= task_slow_hook,
 	.stop		= task_stop,
 };
 

@@ -6,13 +6,13 @@
 #include "../cgroup.h"
 #include "../symbols.h"
 #include "../walk.h"
-#include "counters.h"
-#include "event.h"
 #include "profile.h"
+#include "sampler.h"
 
 /* Makes a sample 1 KiB. */
 #define MAX_FRAMES	118
-#define SAMPLE_RESERVE	32
+/* Samples that a CPU has room for. PREEMPT_RT refills from a worker, which can be late. */
+#define SAMPLE_RESERVE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? 256 : 32)
 
 struct sample_record {
 	u64 time_ns;
@@ -76,7 +76,7 @@ struct profile_state {
 	DECLARE_BITMAP(sampled, BLOODTEST_SAMPLED_BITS);
 };
 
-const unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup)
+unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup)
 {
 	struct profile_state *state = bloodtest_state(checkup, profile);
 
@@ -84,11 +84,12 @@ const unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup)
 }
 
 /* Was the sampled code serving an interrupt, other than the one that sampled it? */
-static bool in_other_interrupt(struct pt_regs *regs)
+static bool in_other_interrupt(struct perf_event *event, struct pt_regs *regs)
 {
-	unsigned long own = in_nmi() || regs == get_irq_regs() ? HARDIRQ_OFFSET : 0;
+	/* On powerpc, the PMU's interrupt is no NMI and does not call set_irq_regs(). */
+	bool by_interrupt = !is_software_event(event) || in_nmi() || regs == get_irq_regs();
 
-	return in_serving_softirq() || hardirq_count() > own;
+	return in_serving_softirq() || hardirq_count() > (by_interrupt ? HARDIRQ_OFFSET : 0);
 }
 
 static void copy_stack(struct sample_record *record, struct perf_event *event,
@@ -116,13 +117,15 @@ static void copy_stack(struct sample_record *record, struct perf_event *event,
 		record->flags |= BLOODTEST_SAMPLE_CUT;
 }
 
-static void take(struct bloodtest_sampler_cpu *cpu, u64 now, u64 period, struct pt_regs *regs)
+static void take(struct bloodtest_sampler_cpu *cpu, struct perf_event *event, u64 now, u64 period,
+		 struct pt_regs *regs)
 {
 	struct profile_state *state = container_of(cpu->sampler, typeof(*state), sampler);
-	bool interrupt = in_other_interrupt(regs);
+	bool interrupt = in_other_interrupt(event, regs);
 	struct sample_record *record;
 
-	if (is_idle_task(current) && !interrupt) {
+	/* Not is_idle_task(), which is also true of a thread that injects idle time. */
+	if (!current->pid && !interrupt) {
 		cpu->idle++;
 		return;
 	}
@@ -150,10 +153,15 @@ static void take(struct bloodtest_sampler_cpu *cpu, u64 now, u64 period, struct 
 	record->exec_id = current->self_exec_id;
 	record->cgroup_id = bloodtest_cgroup_id(current);
 	record->modules_version = modules_update_version();
+	bloodtest_copy_comm(record->comm, current);
+	if (bloodtest_sample_in_guest()) {
+		record->flags = BLOODTEST_SAMPLE_GUEST;
+		return;
+	}
+
 	record->flags = (user_mode(regs) ? BLOODTEST_SAMPLE_USER : 0) |
 			(interrupt ? BLOODTEST_SAMPLE_INTERRUPT : 0);
-	bloodtest_copy_comm(record->comm, current);
-	copy_stack(record, cpu->event, regs);
+	copy_stack(record, event, regs);
 
 	if (record->nr_user && !test_bit(record->pid % BLOODTEST_SAMPLED_BITS, state->sampled))
 		set_bit(record->pid % BLOODTEST_SAMPLED_BITS, state->sampled);
@@ -170,8 +178,9 @@ static int profile_prepare(struct bloodtest_checkup *checkup, void *data,
 			   const struct bloodtest_config *config)
 {
 	unsigned int cpus = cpumask_weight_and(config->sample->cpus, cpu_online_mask) ?: 1;
-	u64 records = bloodtest_budget_records(&checkup->budget, BLOODTEST_SHARE_SAMPLES,
-					       cpus * sample_layout.size);
+	/* What each CPU gets if all are busy. */
+	unsigned long records = bloodtest_budget_share(&checkup->budget, BLOODTEST_SHARE_SAMPLES) *
+				(PAGE_SIZE / sample_layout.size) / cpus ?: 1;
 	struct bloodtest_event_config event = *config->sample;
 	struct profile_state *state = data;
 	int err;
@@ -179,25 +188,32 @@ static int profile_prepare(struct bloodtest_checkup *checkup, void *data,
 	err = bloodtest_event_check(&event);
 	if (err)
 		return err;
-	if (config->fit)
-		event.period = min(event.period, fitting_rate(records, config->sample_ns));
+
+	if (config->fit && event.period > fitting_rate(records, event.limit_ns)) {
+		event.period = fitting_rate(records, event.limit_ns);
+		if (checkup->budget.low)
+			checkup->flags |= BLOODTEST_LOW_MEMORY;
+	}
+	event.max_stack = MAX_FRAMES;
 	if (event.freq)
 		state->frequency_hz = event.period;
 	if (config->cgroup)
 		state->cgroup = bloodtest_cgroup_get(config->cgroup);
 
-	state->sampling = bloodtest_add_stream(checkup, &sampling_layout, -1, nr_cpu_ids,
-					       nr_cpu_ids);
+	state->sampling = bloodtest_add_table(checkup, &sampling_layout,
+					      cpumask_weight(event.cpus));
 	if (IS_ERR(state->sampling))
 		return PTR_ERR(state->sampling);
 
 	state->sampler.layout = &sample_layout;
 	state->sampler.take = take;
-	state->sampler.max_records = records;
-	state->sampler.reserve = SAMPLE_RESERVE;
-	state->sampler.max_stack = MAX_FRAMES;
-	state->sampler.sample_ns = config->sample_ns;
+	state->sampler.share = BLOODTEST_SHARE_SAMPLES;
 	state->sampler.overwrite = config->overwrite;
+	/* A stream that overwrites never gives a page back, so none may take them all. */
+	state->sampler.max_records = config->overwrite ? records : BLOODTEST_MAX_RECORDS;
+	/* Most of the share stays free for whichever CPUs turn out to be busy. */
+	state->sampler.reserve = clamp(records / 4, 1, SAMPLE_RESERVE);
+	state->sampler.low_water = clamp(records / 8, 2, SAMPLE_RESERVE / 2);
 	return bloodtest_sampler_open(checkup, &state->sampler, &event);
 }
 
@@ -206,10 +222,16 @@ static int name_kernel_frames(struct bloodtest_checkup *checkup, struct bloodtes
 	struct sample_record *record;
 
 	bloodtest_for_each_record(record, samples) {
-		for (unsigned int i = 0; i < record->nr_kernel; i++)
-			record->frames[i] = bloodtest_symbol(checkup, record->frames[i] - !!i,
-							     record->time_ns,
+		unsigned long callee = 0;
+
+		for (unsigned int i = 0; i < record->nr_kernel; i++) {
+			unsigned long frame = record->frames[i];
+			unsigned long address = i ? bloodtest_caller_address(frame, callee) : frame;
+
+			callee = frame;
+			record->frames[i] = bloodtest_symbol(checkup, address, record->time_ns,
 							     record->modules_version);
+		}
 		if (bloodtest_yield())
 			return -EINTR;
 	}
@@ -219,28 +241,24 @@ static int name_kernel_frames(struct bloodtest_checkup *checkup, struct bloodtes
 static int profile_finalize(struct bloodtest_checkup *checkup, void *data)
 {
 	struct profile_state *state = data;
-	struct bloodtest_stream *stream;
 	int nr;
 
 	for_each_possible_cpu(nr) {
 		struct bloodtest_sampler_cpu *cpu = &state->sampler.cpus[nr];
 		struct sampling_record *record;
 
-		record = cpu->event ? bloodtest_pages_append(state->sampling) : NULL;
-		if (!record)
+		if (!cpu->sampler)
 			continue;
 
-		bloodtest_read_count(&record->count, nr, cpu->event);
+		record = bloodtest_pages_append(state->sampling);
+		record->count = cpu->count;
 		record->covered = cpu->covered;
 		record->idle = cpu->idle;
 		record->filtered = cpu->filtered;
 		record->frequency_hz = state->frequency_hz;
-	}
-	bloodtest_sampler_close(state);
-
-	list_for_each_entry(stream, &checkup->streams, node)
-		if (stream->layout == &sample_layout && name_kernel_frames(checkup, &stream->pages))
+		if (cpu->samples && name_kernel_frames(checkup, cpu->samples))
 			return -EINTR;
+	}
 	return 0;
 }
 
@@ -248,17 +266,17 @@ static void profile_release(void *data)
 {
 	struct profile_state *state = data;
 
-	bloodtest_sampler_close(state);
+	bloodtest_sampler_release(state);
 	bloodtest_cgroup_put(state->cgroup);
 }
 
 const struct bloodtest_collector bloodtest_profile_collector = {
-	.needs		= BLOODTEST_COLLECT(symbols),
+	.needs		= BLOODTEST_COLLECT(events) | BLOODTEST_COLLECT(symbols),
 	.size		= sizeof(struct profile_state),
 	.prepare	= profile_prepare,
 	.start		= bloodtest_sampler_start,
 	.stop		= bloodtest_sampler_stop,
-	.finalize		= profile_finalize,
-	.cancel		= bloodtest_sampler_stop,
+	.finalize	= profile_finalize,
+	.cancel		= bloodtest_sampler_cancel,
 	.release	= profile_release,
 };

@@ -8,6 +8,6 @@
 #define BLOODTEST_SAMPLED_BITS	32768
 
 /* The processes that have had a user stack sampled so far. */
-const unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup);
+unsigned long *bloodtest_sampled_pids(struct bloodtest_checkup *checkup);
 
 #endif /* _BLOODTEST_PROFILE_H */

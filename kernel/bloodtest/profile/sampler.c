@@ -1,57 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sampling on every CPU, each into a stream of its own on its own node. */
+#include <linux/delay.h>
 #include <linux/security.h>
 #include <linux/timekeeping.h>
 
-#include "event.h"
+#include "sampler.h"
 
 /* A sampled tracepoint in the allocator must not make a failing refill spin. */
 #define REFILL_RETRY_NS	(10 * NSEC_PER_MSEC)
+
+static void grow_to(struct bloodtest_sampler_cpu *cpu, unsigned long room)
+{
+	if (bloodtest_pages_reserve(cpu->samples, room, BLOODTEST_GFP_NOWAIT))
+		WRITE_ONCE(cpu->refill_ns, ktime_get_mono_fast_ns() + REFILL_RETRY_NS);
+}
+
+static void refill_work(struct work_struct *work)
+{
+	struct bloodtest_sampler_cpu *cpu = container_of(work, typeof(*cpu), refill_work);
+
+	grow_to(cpu, 2 * cpu->sampler->low_water);
+}
 
 static void refill(struct irq_work *work)
 {
 	struct bloodtest_sampler_cpu *cpu = container_of(work, typeof(*cpu), refill);
 
-	/* A page at a time, since interrupts may be off. */
-	if (bloodtest_pages_reserve(cpu->samples, bloodtest_pages_room(cpu->samples) + 1,
-				    BLOODTEST_GFP_NOWAIT))
-		WRITE_ONCE(cpu->refill_ns, ktime_get_mono_fast_ns() + REFILL_RETRY_NS);
+	/*
+	 * PREEMPT_RT cannot allocate in an interrupt. A real-time task can starve
+	 * this CPU's irq_work thread, but a worker can run on another CPU.
+	 * Otherwise a page at a time, since interrupts are off.
+	 */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		queue_work(bloodtest_workqueue(), &cpu->refill_work);
+	else
+		grow_to(cpu, bloodtest_pages_room(cpu->samples) + 1);
+}
+
+static void sample(struct bloodtest_sampler_cpu *cpu, struct perf_event *event, u64 period,
+		   struct pt_regs *regs)
+{
+	struct bloodtest_sampler *sampler = cpu->sampler;
+	/* Pairs with the release in bloodtest_sampler_start(). */
+	enum bloodtest_sampler_phase phase = smp_load_acquire(&sampler->phase);
+	struct bloodtest_pages *samples = cpu->samples;
+	u64 now = ktime_get_mono_fast_ns();
+
+	if (phase == BLOODTEST_SAMPLER_WAITING)
+		return;
+	/* The work items that would also disable it can be late. */
+	if (phase == BLOODTEST_SAMPLER_OFF || now > sampler->deadline_ns) {
+		perf_event_disable_inatomic(event);
+		return;
+	}
+
+	cpu->covered += period;
+	sampler->take(cpu, event, now, period, regs);
+
+	if (bloodtest_pages_room(samples) < sampler->low_water &&
+	    READ_ONCE(samples->nr_pages) < samples->max_pages && now > READ_ONCE(cpu->refill_ns))
+		irq_work_queue(&cpu->refill);
 }
 
 static void overflow(struct perf_event *event, struct perf_sample_data *data,
 		     struct pt_regs *regs)
 {
 	struct bloodtest_sampler_cpu *cpu = event->overflow_handler_context;
-	struct bloodtest_sampler *sampler = cpu->sampler;
-	struct bloodtest_pages *samples = cpu->samples;
-	u64 now = ktime_get_mono_fast_ns();
 
-	/* The owner may be stopped, or may never finish. */
-	if (now > sampler->deadline_ns) {
-		perf_event_disable_inatomic(event);
-		return;
-	}
-	if (cpu->busy) {
-		bloodtest_pages_drop(samples);
+	if (READ_ONCE(cpu->busy)) {
+		bloodtest_pages_drop(cpu->samples);
 		return;
 	}
 
-	cpu->busy = true;
-	barrier();
-	cpu->covered += data->period;
-	sampler->take(cpu, now, data->period, regs);
-	barrier();
-	cpu->busy = false;
-
-	if (bloodtest_pages_room(samples) < sampler->reserve / 2 &&
-	    READ_ONCE(samples->nr_pages) < samples->max_pages && now > READ_ONCE(cpu->refill_ns))
-		irq_work_queue(&cpu->refill);
+	/* The barrier pairs with the one in bloodtest_sampler_stop(). */
+	smp_store_mb(cpu->busy, true);
+	sample(cpu, event, data->period, regs);
+	/* Pairs with the acquire there. */
+	smp_store_release(&cpu->busy, false);
 }
 
 /**
  * bloodtest_sampler_open - create the events and their streams
  * @checkup: that is being prepared
- * @sampler: to be closed later, even if this fails
+ * @sampler: to be released later, even if this fails
  * @config: the event
  *
  * A CPU on which the event does not open keeps the error and has no stream.
@@ -67,26 +98,33 @@ int bloodtest_sampler_open(struct bloodtest_checkup *checkup, struct bloodtest_s
 	if (err)
 		return err;
 
+	sampler->deadline_ns = config->limit_ns ?: BLOODTEST_MAX_SAMPLE_NS;
 	sampler->cpus = kvcalloc(nr_cpu_ids, sizeof(*sampler->cpus), BLOODTEST_GFP);
 	if (!sampler->cpus)
 		return -ENOMEM;
 
+	bloodtest_event_ping(checkup, config);
 	err = -ENODEV;
 	for_each_cpu(nr, config->cpus) {
 		struct bloodtest_sampler_cpu *cpu = &sampler->cpus[nr];
+		int failed;
+
+		if (bloodtest_yield())
+			return -EINTR;
 
 		cpu->sampler = sampler;
-		init_irq_work(&cpu->refill, refill);
-		cpu->event = bloodtest_event_open(config, nr, sampler->max_stack, overflow, cpu);
-		if (IS_ERR(cpu->event)) {
-			/* Any other error says more than that a CPU was passed over. */
+		cpu->refill = IRQ_WORK_INIT_HARD(refill);
+		INIT_WORK(&cpu->refill_work, refill_work);
+		failed = bloodtest_event_open(checkup, config, nr, &cpu->count, overflow, cpu);
+		if (failed) {
+			/* Any other error says more than that a CPU was skipped. */
 			if (err == -ENODEV || err == -ECANCELED)
-				err = PTR_ERR(cpu->event);
+				err = failed;
 			continue;
 		}
 
-		cpu->samples = bloodtest_add_stream(checkup, sampler->layout, nr,
-						    sampler->max_records, sampler->reserve);
+		cpu->samples = __bloodtest_add_stream(checkup, sampler->layout, nr, sampler->share,
+						      sampler->max_records, sampler->reserve);
 		if (IS_ERR(cpu->samples))
 			return PTR_ERR(cpu->samples);
 		cpu->samples->overwrite = sampler->overwrite;
@@ -96,42 +134,55 @@ int bloodtest_sampler_open(struct bloodtest_checkup *checkup, struct bloodtest_s
 	return err == -EBUSY ? -EAGAIN : err;
 }
 
-static void call_on_events(struct bloodtest_sampler *sampler, void (*call)(struct perf_event *))
-{
-	for (unsigned int cpu = 0; sampler->cpus && cpu < nr_cpu_ids; cpu++)
-		if (!IS_ERR_OR_NULL(sampler->cpus[cpu].event))
-			call(sampler->cpus[cpu].event);
-}
-
 int bloodtest_sampler_start(struct bloodtest_checkup *checkup, void *state)
 {
 	struct bloodtest_sampler *sampler = state;
 
-	sampler->deadline_ns = checkup->start_ns + (sampler->sample_ns ?: BLOODTEST_MAX_SAMPLE_NS);
-	call_on_events(sampler, perf_event_enable);
+	sampler->deadline_ns += checkup->start_ns;
+	/* Pairs with the acquire in sample(). */
+	smp_store_release(&sampler->phase, BLOODTEST_SAMPLER_ON);
 	return 0;
 }
 
-int bloodtest_sampler_stop(struct bloodtest_checkup *checkup, void *state)
-{
-	call_on_events(state, perf_event_disable);
-	return 0;
-}
-
-static void release_event(struct perf_event *event)
-{
-	struct bloodtest_sampler_cpu *cpu = event->overflow_handler_context;
-
-	perf_event_release_kernel(event);
-	irq_work_sync(&cpu->refill);
-}
-
-/* After this nothing writes to the streams. It can be called again. */
-void bloodtest_sampler_close(void *state)
+int bloodtest_sampler_cancel(struct bloodtest_checkup *checkup, void *state)
 {
 	struct bloodtest_sampler *sampler = state;
 
-	call_on_events(sampler, release_event);
+	WRITE_ONCE(sampler->phase, BLOODTEST_SAMPLER_OFF);
+	return 0;
+}
+
+/* After this no sample is added, not even by an NMI on a CPU that answers no IPI. */
+int bloodtest_sampler_stop(struct bloodtest_checkup *checkup, void *state)
+{
+	struct bloodtest_sampler *sampler = state;
+
+	bloodtest_sampler_cancel(checkup, state);
+	/* Either overflow() sees that the sampler is off, or we see that it is busy. */
+	smp_mb();
+	for (unsigned int nr = 0; nr < nr_cpu_ids; nr++) {
+		/* Pairs with the release in overflow(). */
+		while (smp_load_acquire(&sampler->cpus[nr].busy)) {
+			if (bloodtest_yield())
+				return -EINTR;
+			fsleep(USEC_PER_MSEC);
+		}
+	}
+	return 0;
+}
+
+/* The events are released by now. */
+void bloodtest_sampler_release(void *state)
+{
+	struct bloodtest_sampler *sampler = state;
+
+	for (unsigned int nr = 0; sampler->cpus && nr < nr_cpu_ids; nr++) {
+		struct bloodtest_sampler_cpu *cpu = &sampler->cpus[nr];
+
+		if (cpu->sampler) {
+			irq_work_sync(&cpu->refill);
+			cancel_work_sync(&cpu->refill_work);
+		}
+	}
 	kvfree(sampler->cpus);
-	sampler->cpus = NULL;
 }

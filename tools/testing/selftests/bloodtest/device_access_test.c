@@ -204,6 +204,55 @@ TEST_F(bloodtest, addresses_do_not_get_past_kptr_restrict)
 	}
 }
 
+TEST_F(bloodtest, events_do_not_get_past_perf_event_paranoid)
+{
+	struct bloodtest_start counting = accounting();
+	struct record counter;
+
+	counting.counters = profiling(1).sample_event;
+	counting.event_size = sizeof(struct bloodtest_event);
+	counting.nr_counters = 1;
+	set("/proc/sys/kernel/perf_event_paranoid", 3);
+	EXPECT_EQ(0, try_start(open_device(), profiling(100)));
+
+	open_the_door();
+	become_nobody(CAP(PERFMON));
+	EXPECT_EQ(EACCES, try_start(open_device(), profiling(100)));
+	counter = first_record(finish(start_with(counting)), "counters");
+	EXPECT_EQ(EACCES, get(counter, "error"));
+	EXPECT_EQ(0, get(counter, "value"));
+}
+
+static void expect_as_proc_stack(struct __test_metadata *_metadata, pid_t pid, bool allowed)
+{
+	int fd = open(task_file(pid, "stack"), O_RDONLY);
+	struct bloodtest_start request = accounting();
+	struct record stuck;
+	char byte;
+
+	ASSERT_EQ(allowed, read(fd, &byte, 1) == 1);
+	request.flags = BLOODTEST_START_STUCK;
+	stuck = only(finish(start_with(request)), "stuck", "tid", pid);
+	EXPECT_EQ(!allowed, get(stuck, "denied"));
+	EXPECT_EQ(allowed, get(stuck, "nr_kernel") > 0);
+}
+
+TEST_F(bloodtest, stacks_do_not_get_past_ptrace_checks)
+{
+	pid_t pid;
+
+	shut_gate("");
+	pid = spawn("blocked");
+	if (!pid)
+		_exit(close(open_file(GATE, O_RDONLY)));
+	wait_for_state(pid, 'D');
+	expect_as_proc_stack(_metadata, pid, true);
+
+	open_the_door();
+	become_nobody(CAP(SYS_ADMIN) | CAP(DAC_OVERRIDE));
+	expect_as_proc_stack(_metadata, pid, false);
+}
+
 int main(int argc, char **argv)
 {
 	return run_tests(argc, argv, DEVICE);

@@ -2,6 +2,9 @@
 /* The stream "cpus" against /proc/stat, CPUs that come and go, and those left alone. */
 #include "device.h"
 
+#define LOCKUP		"/sys/module/bloodtest_lockup/parameters/locked"
+#define MAX_STACK	"/proc/sys/kernel/perf_event_max_stack"
+
 static const char * const times[STAT_COLUMNS] = {
 	"user_ns", "nice_ns", "system_ns", "idle_ns", "iowait_ns", "irq_ns", "softirq_ns",
 	"steal_ns", "guest_ns", "guest_nice_ns",
@@ -165,6 +168,93 @@ TEST_F(bloodtest, sampling_does_not_outlast_its_limit)
 		last = get(sample, "time_ns");
 	EXPECT_WITHIN(sampling.result->start_ns, last, started + SECOND / 2);
 	EXPECT_WITHIN(190 * MS, get(sampling, "enabled_ns"), SECOND);
+}
+
+static struct bloodtest_start sampling_and_counting(void)
+{
+	struct bloodtest_start request = profiling(100);
+
+	request.counters = request.sample_event;
+	request.nr_counters = 1;
+	return request;
+}
+
+static void expect_no_answer(struct __test_metadata *_metadata, struct bloodtest_header *result,
+			     int cpu)
+{
+	static const char * const streams[] = { "sampling", "counters" };
+
+	for (int i = 0; i < ARRAY_SIZE(streams); i++) {
+		EXPECT_EQ(ETIMEDOUT, get(only(result, streams[i], "cpu", cpu), "error"));
+		EXPECT_EQ(110, get(only(result, streams[i], "cpu", cpu), "generic_error"));
+		EXPECT_EQ(0, get(only(result, streams[i], "cpu", 0), "error"));
+	}
+}
+
+TEST_F(bloodtest, locked_up_cpu_does_not_hold_up_a_checkup)
+{
+	struct bloodtest_header *before, *during;
+	int cpu = last_online_cpu(), fd, closed;
+	bool still_locked;
+
+	if (!cpu)
+		SKIP(return, "needs two CPUs");
+	pin(0);
+	load_module("bloodtest_lockup", text("cpu=%d", cpu));
+	/*
+	 * Nothing else must wait for that CPU: neither a read of our own code, nor
+	 * the worker that frees the module's init memory after a grace period.
+	 */
+	must(mlockall(MCL_CURRENT));
+	sleep_for(2 * SECOND);
+	fd = start_with(sampling_and_counting());
+	closed = start_with(sampling_and_counting());
+	write_file(LOCKUP, "1");
+
+	before = finish(fd);
+	close(closed);
+	during = finish(start_with(sampling_and_counting()));
+	still_locked = read_number(LOCKUP);
+	write_file(LOCKUP, "0");
+
+	ASSERT_TRUE(still_locked);
+	expect_no_answer(_metadata, before, cpu);
+	expect_no_answer(_metadata, during, cpu);
+	/* This cannot be written while any event that takes stacks is left. */
+	wait_until(!try_write(MAX_STACK, read_file(MAX_STACK)));
+}
+
+TEST_F(bloodtest, injected_idle_time_is_not_counted_twice)
+{
+	int cpu = last_online_cpu(), fd;
+	struct bloodtest_header *result;
+	long long injected = 0;
+
+	pin(0);
+	load_module("bloodtest_idle", text("cpu=%d", cpu));
+	fd = start_with(profiling(200));
+	sleep_for(500 * MS);
+	result = finish(fd);
+	for_each_record(thread, result, "threads")
+		if (!strcmp(get_text(thread, "comm"), "idle_inject/t"))
+			injected = get(thread, "cpu_ns");
+
+	ASSERT_LT(100 * MS, injected);
+	EXPECT_WITHIN(injected * 9 / 10, get(cpu_of(result, cpu), "busy_ns"),
+		      get(cpu_of(result, cpu), "online_ns"));
+}
+
+TEST_F(bloodtest, event_that_never_overflows_does_not_outlast_its_limit)
+{
+	struct bloodtest_start request = profiling(1);
+	int fd;
+
+	request.flags = 0;
+	request.sample_period = 3600 * SECOND;
+	request.sample_ns = 100 * MS;
+	fd = start_with(request);
+	sleep_for(2 * SECOND);
+	EXPECT_WITHIN(100 * MS, get(first_record(finish(fd), "sampling"), "enabled_ns"), SECOND);
 }
 
 int main(int argc, char **argv)

@@ -237,6 +237,81 @@ TEST_F(bloodtest, fitted_rate_loses_no_sample)
 	EXPECT_WITHIN(result->memory_limit / 5, bytes, result->memory_limit / 4);
 }
 
+TEST_F(bloodtest, busy_cpu_gets_the_samples_of_idle_ones)
+{
+	struct bloodtest_start request = profiling(2000);
+	struct bloodtest_stream_desc *samples;
+	struct bloodtest_header *result;
+	int fd;
+
+	pin(0);
+	request.memory_limit = 4 * MIB;
+	fd = start_with(request);
+	burn(1500 * MS);
+	result = finish(fd);
+	samples = find_stream(result, "samples", 0);
+	ASSERT_LT(0, samples->lost);
+	EXPECT_WITHIN(MIB * 6 / 10, samples->count * samples->record_size, MIB);
+	EXPECT_FALSE(result->flags & BLOODTEST_LOW_MEMORY);
+}
+
+TEST_F(bloodtest, limit_follows_the_tightest_cgroup)
+{
+	static const char * const files[] = {
+		OWNER "/memory.max", OWNER "/memory.high", SANDBOX "/memory.max",
+	};
+	struct bloodtest_header *result;
+
+	become_owner();
+	for (int i = 0; i < ARRAY_SIZE(files); i++) {
+		write_file(files[i], text("%lld", 64 * MIB));
+		result = finish(start());
+		EXPECT_WITHIN(6 * MIB, result->memory_limit, 8 * MIB);
+		EXPECT_FALSE(result->flags & BLOODTEST_LOW_MEMORY);
+		result = finish(start_with(fitted(100, 600 * SECOND, 0)));
+		EXPECT_TRUE(result->flags & BLOODTEST_LOW_MEMORY);
+		write_file(files[i], "max");
+	}
+}
+
+TEST_F(bloodtest, limit_follows_the_machine)
+{
+	long long available;
+
+	touch_memory(read_key("/proc/meminfo", "MemAvailable:") * KIB * 4 / 5);
+	available = read_key("/proc/meminfo", "MemAvailable:") * KIB;
+	EXPECT_WITHIN(available / 10, finish(start())->memory_limit, available / 7);
+}
+
+/* An application takes nearly all of the cgroup after START, and must get its next peak. */
+TEST_F(bloodtest, buffers_stop_growing_when_memory_runs_short)
+{
+	struct bloodtest_header *result;
+	struct exits exits;
+	long long before;
+	int fd;
+
+	become_owner();
+	exits = prepare_exits(OTHER, 10000, LIGHT_PROCESS);
+	write_file(OWNER "/memory.max", text("%lld", 128 * MIB));
+	try_write(OWNER "/memory.swap.max", "0");
+	fd = start();
+	touch_memory(124 * MIB - read_number(OWNER "/memory.current"));
+	before = read_number(OWNER "/memory.current");
+	run_exits(exits);
+	EXPECT_WITHIN(0, read_number(OWNER "/memory.current"), before + MIB / 2 + SLACK);
+	munmap(touch_memory(2 * MIB), 2 * MIB);
+	result = finish(fd);
+
+	EXPECT_EQ(0, read_key(OWNER "/memory.events", "oom_kill"));
+	EXPECT_TRUE(result->flags & BLOODTEST_LOW_MEMORY);
+	EXPECT_WITHIN(result->size - 16 * getpagesize(), result->memory_limit, 2 * MIB);
+	EXPECT_EQ(1, count_where(result, "threads", "tid", getpid()));
+	EXPECT_WITHIN(10001, count_where(result, "threads", "state", 'X') +
+			     get(first_record(result, "walks"), "dropped_exits"), 10100);
+	EXPECT_LT(0, get(first_record(result, "walks"), "dropped_cpu_ns"));
+}
+
 enum point { OPENED, REFUSED, STARTED, FINISHED, MAPPED, NR_POINTS };
 
 static void close_at(enum point point)

@@ -277,6 +277,64 @@ TEST_F(bloodtest, cgroup_path_is_not_cut_or_stale)
 		EXPECT_EQ('/', *cgroup_path(process));
 }
 
+static void *touch_a_little(void *cues)
+{
+	rest(((int **)cues)[0], ((int **)cues)[1]);
+	touch_memory(5 * getpagesize());
+	rest(((int **)cues)[2], NULL);
+	return NULL;
+}
+
+TEST_F(bloodtest, memory_is_exact_if_any_thread_ran)
+{
+	int *cues[] = { new_cue(), new_cue(), new_cue() }, fd;
+	pid_t pid = spawn("runtime");
+
+	if (!pid) {
+		start_thread(touch_a_little, cues);
+		sleep_forever();
+	}
+	await_rest(cues[0]);
+	wait_for_state(pid, 'S');
+	fd = start();
+	give(cues[1], 1);
+	await_rest(cues[2]);
+	EXPECT_EQ(read_key(task_file(pid, "status"), "VmRSS:") * KIB,
+		  get(process_of(finish(fd), pid), "rss_bytes"));
+}
+
+static bool has_map_of(struct bloodtest_header *result, pid_t pid, unsigned long address)
+{
+	for_each_record(map, result, "maps")
+		if (get(map, "pid") == pid && get(map, "start") <= address &&
+		    address < get(map, "end"))
+			return !strcmp(get_text(map, "path"), realpath("/proc/self/exe", NULL));
+	return false;
+}
+
+static int burn_and_exit(void *unused)
+{
+	burn(50 * MS);
+	return 0;
+}
+
+TEST_F(bloodtest, vfork_child_gets_its_parents_maps)
+{
+	char *stack = map_memory(64 * KIB, MAP_PRIVATE);
+	int fd = start_with(profiling(1000));
+	struct bloodtest_header *result;
+	pid_t pid;
+
+	pid = must(clone(burn_and_exit, stack + 64 * KIB, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL));
+	reap(pid);
+	/* Only a reading of the parent at the end can have this one. */
+	stack = (char *)must(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE,
+				  open_file("/proc/self/exe", O_RDONLY), 0));
+	result = finish(fd);
+	EXPECT_TRUE(has_map_of(result, pid, (unsigned long)burn_and_exit));
+	EXPECT_TRUE(has_map_of(result, pid, (unsigned long)stack));
+}
+
 int main(int argc, char **argv)
 {
 	return run_tests(argc, argv, DEVICE);

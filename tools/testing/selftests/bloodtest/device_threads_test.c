@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each field of the stream "threads", against /proc, wait4() and work of known size. */
+#include <sys/mount.h>
+
 #include "device.h"
 
 /* Where /proc/TID has each figure: after a key, or else in a column of its own. */
@@ -359,6 +361,89 @@ TEST_F(bloodtest, name_does_not_make_a_kernel_thread)
 		workers++;
 	}
 	EXPECT_LT(0, workers);
+}
+
+/*
+ * A thread that has had more than its share stays queued when it goes to sleep.
+ * To move it to another CPU then must not start a wait.
+ */
+TEST_F(bloodtest, sleep_after_a_migration_is_no_wait)
+{
+	int *asleep = new_cue(), *wake = new_cue(), cpu = last_online_cpu(), fd;
+	long long slept = 0, began;
+	struct record thread;
+	cpu_set_t other;
+	pid_t pid;
+
+	if (!cpu)
+		SKIP(return, "needs two CPUs");
+	CPU_ZERO(&other);
+	CPU_SET(0, &other);
+	pin(0);
+	become_realtime(1);
+	for (int i = 0; i < 4; i++) {
+		pid = spawn("rival");
+		if (!pid) {
+			must(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
+			pin(cpu);
+			spin_forever();
+		}
+	}
+	fd = start();
+	pid = spawn("sleeper");
+	if (!pid) {
+		must(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
+		for (;;) {
+			pin(cpu);
+			burn(2 * MS);
+			rest(asleep, wake);
+			*wake = 0;
+		}
+	}
+	for (int i = 0; i < 10; i++) {
+		await(asleep);
+		*asleep = 0;
+		while (state_of(pid) != 'S')
+			;
+		must(sched_setaffinity(pid, sizeof(other), &other));
+		began = now();
+		sleep_for(200 * MS);
+		slept += now() - began;
+		give(wake, 1);
+	}
+	thread = thread_of(finish(fd), pid);
+	EXPECT_WITHIN(0, get(thread, "wait_ns"),
+		      thread.result->end_ns - get(thread, "start_ns") - slept + 20 * MS);
+}
+
+#define FREEZER "/tmp/bloodtest_freezer"
+
+TEST_F(bloodtest, frozen_thread_is_not_left_out)
+{
+	struct bloodtest_start request = accounting();
+	pid_t pid = spawn_sleeper("frozen");
+	struct bloodtest_header *result;
+
+	/* Only cgroup v1 uses TASK_FROZEN, which ps shows as D. */
+	must(unshare(CLONE_NEWNS));
+	must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	mkdir(FREEZER, 0755);
+	must(mount("freezer", FREEZER, "cgroup", 0, "freezer"));
+	must(mkdir(FREEZER "/test", 0755));
+	write_file(FREEZER "/test/tasks", text("%d", pid));
+	write_file(FREEZER "/test/freezer.state", "FROZEN");
+	wait_for_state(pid, 'D');
+
+	request.flags = BLOODTEST_START_STUCK;
+	result = finish(start_with(request));
+	write_file(FREEZER "/test/freezer.state", "THAWED");
+	kill_and_reap(pid);
+	wait_until(!rmdir(FREEZER "/test"));
+	must(umount(FREEZER));
+	rmdir(FREEZER);
+
+	EXPECT_EQ('D', get(thread_of(result, pid), "state"));
+	EXPECT_EQ(0, get(only(result, "stuck", "tid", pid), "ran"));
 }
 
 int main(int argc, char **argv)

@@ -269,6 +269,38 @@ TEST_F(bloodtest, exec_during_the_end_walk_is_neither_lost_nor_doubled)
 	}
 }
 
+/* A real-time task holds the first walk up, before it has come to a busy process. */
+TEST_F(bloodtest, late_walk_does_not_skew_a_share)
+{
+	long long delay, used, began;
+	struct record thread;
+	pid_t busy;
+	int fd;
+
+	gather_crowd();
+	busy = spawn_spinner("busy", 0);
+	become_realtime(1);
+	if (!spawn("blocker")) {
+		become_realtime(2);
+		rest(&ambush->old, &ambush->arm);
+		sleep_until(ambush->due);
+		burn(300 * MS);
+		sleep_forever();
+	}
+	await_rest(&ambush->old);
+	time_walk(START_WALK, &delay);
+	arm(delay);
+	fd = start();
+	began = now();
+	used = process_cpu_ns(busy);
+	sleep_for(300 * MS);
+	used = (process_cpu_ns(busy) - used) * 100 / (now() - began);
+	thread = thread_of(finish(fd), busy);
+
+	ASSERT_LT(300 * MS, get(first_record(thread.result, "walks"), "start_walk_ns"));
+	EXPECT_WITHIN(used - 2, get(thread, "cpu_ns") * 100 / get(thread, "interval_ns"), used + 2);
+}
+
 int main(int argc, char **argv)
 {
 	return run_tests(argc, argv, DEVICE);

@@ -7,6 +7,8 @@
 
 obj-m += bloodtest_fail.o
 obj-m += bloodtest_gate.o
+obj-m += bloodtest_idle.o
+obj-m += bloodtest_lockup.o
 obj-m += bloodtest_long_irq.o
 obj-m += bloodtest_mmap_lock.o
 obj-m += bloodtest_spin_a.o bloodtest_spin_b.o
