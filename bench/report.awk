@@ -19,6 +19,18 @@ function cheapest(size, kind) {
 	return least(v(size ".top." kind), least(v(size ".atop." kind), v(size ".pidstat." kind)))
 }
 
+function worst_share(    i, names, off, worst) {
+	for (i = split("early.start early.finish late.start late.finish", names); i; i--) {
+		off = 100 * (v(names[i] ".share") - 1)
+		worst = off > worst ? off : -off > worst ? -off : worst
+	}
+	return worst
+}
+
+function harm(name) {
+	return v(name ".kills") + v(name ".failed")
+}
+
 function slower(a, b) {
 	return 100 * (v(a) / v(b) - 1)
 }
@@ -96,6 +108,24 @@ END {
 	row("  in a checkup with a profile", slower("profile.spawn", "off.spawn"), "%", "<", 2)
 	row("A busy program: slower in a default checkup",
 	    slower("profile.compute", "idle.compute"), "%", "<", 0.5)
+
+	print "\nOn a busy machine"
+	row("2,000 runnable threads: from main() to the report", v("runnable.delay") / 1e6, "s", "<=", 2)
+	row("  / the same under chrt -f 1", v("runnable.delay") / v("runnable.fifo_delay"), "", "<=", 1.3)
+	row("A whole CPU, with a walk preempted: off by", worst_share(), "%", "<=", 2)
+	row("vfork, exec with 60,000 mappings: slower", slower("profile.vfork", "idle.vfork"), "%", "<", 2)
+	row("Checkup-wide locks taken for each exit, 4 CPUs", v("locks.per_exit"), "", "<", 0.1)
+	row("OOM kills and failures: a fifth of a cgroup left", harm("cgroup_5"), "", "<=", 0)
+	row("  a twentieth of it", harm("cgroup_20"), "", "<=", 0)
+	row("  a fifth of the machine", harm("machine_5"), "", "<=", 0)
+	row("  a twentieth of it", harm("machine_20"), "", "<=", 0)
+
+	print "\n10,000 processes in 1,000 cgroups, with 1,000 mounts"
+	row("top / default report", v("containers.top.cost") / v("containers.report.cost"), "", ">=", 25)
+	# Each window is 1e9 ns.
+	row("watch, back to back: of one CPU", v("containers.watch_30.cost") / 30e7, "%", "<", 3)
+	row("  its peak memory, 30 checkups / 6",
+	    v("containers.watch_30.peak") / v("containers.watch_6.peak"), "", "<=", 1.05)
 
 	print "\nReading a larger file, to a usual one"
 	times = v("tenfold.bytes") / v("usual.bytes")

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # 50,000 threads and 50,000 exits in one window.
-# Tier: test
+# Tier: all
 # Needs: guest
 # Also on: ports arm64
 # shellcheck source=tests/lib.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # 64 CPUs on two nodes, of which four, far apart, are online.
-# Tier: test
+# Tier: all
 # Needs: guest peers
 # Also on: ports
 # shellcheck source=tests/lib.sh

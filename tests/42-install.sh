@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The tool as it is installed: from the package, from a clone, and as one static file.
-# Tier: test
+# Tier: all
 # Needs: guest deb docs
 # Also on: ports
 # shellcheck disable=SC2016,SC2317 source=tests/lib.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A fleet of two guests, through the real node_exporter and Prometheus.
-# Tier: test
+# Tier: all
 # Needs: guest curl
 # shellcheck disable=SC2317 source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
