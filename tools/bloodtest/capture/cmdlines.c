@@ -117,6 +117,7 @@ void add_cmdlines(struct capture *capture, struct checkup *checkup)
 	choose(&wanted, checkup, view);
 	job.count = wanted.count;
 	job.total_ns = TOTAL_NS + wanted.count * NSEC_PER_MSEC;
+	job.then = probes_jobs(capture);
 	wanted.stream->lost = deadline_run(&job);
 	if (wanted.stream->lost) {
 		wanted.stream->flags |= BLOODTEST_STREAM_TRUNCATED;

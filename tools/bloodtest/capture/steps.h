@@ -49,6 +49,8 @@ int device_start(struct capture *capture, int (*start)(int fd, const struct bloo
 /* The readings at the window's edges. They are quick; slow work belongs in a step. */
 void probes_before(struct capture *capture);
 void probes_after(struct capture *capture);
+/* For a step before add_vitals() that has a helper anyway: the jobs to run after its own. */
+struct deadline_job *probes_jobs(struct capture *capture);
 void probes_free(struct capture *capture);
 
 /* The steps after the window. Each adds streams to a checkup that has its accounts. */

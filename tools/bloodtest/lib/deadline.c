@@ -25,10 +25,8 @@
 /* Even a helper that is only queued is given up, when it has had no CPU for this long. */
 #define STARVED_NS	(60 * NSEC_PER_SEC)
 
-#define OUT_OF_TIME	"time ran out before its turn"
-
 struct helper {
-	pid_t pid;
+	pid_t pid;			/* 0 while there is none */
 	int fd;
 	struct buffer received;
 	size_t taken;			/* of that */
@@ -50,7 +48,7 @@ static u32 key_of(const struct deadline_job *job, size_t item)
 	return job->key ? job->key(job->context, item) : NO_KEY;
 }
 
-/* The helper has a copy of the list of stuck ones, and so skips the same items as the tool. */
+/* The list of stuck helpers stays as it is while a helper lives, so both skip the same. */
 static bool must_skip(const struct deadline_job *job, size_t item)
 {
 	return stuck_helper_on(job->name, key_of(job, item));
@@ -79,6 +77,24 @@ static size_t frame_size(u64 size)
 	return (size / sizeof(size) + 2) * sizeof(size);
 }
 
+static void answer_items(const struct deadline_job *job, size_t item, struct buffer *answer)
+{
+	for (; item < job->count; item++) {
+		u64 size;
+
+		if (must_skip(job, item))
+			continue;
+		answer->size = 0;
+		job->work(job->context, item, answer);
+		size = answer->size;
+		memset(buffer_reserve(answer, 2 * sizeof(size)), 0, 2 * sizeof(size));
+		memmove(answer->data + sizeof(size), answer->data, size);
+		memcpy(answer->data, &size, sizeof(size));
+		if (write_all(ANSWER_FD, answer->data, frame_size(size)))
+			_exit(0);
+	}
+}
+
 static void serve(const struct deadline_job *job, size_t item, int fd)
 {
 	struct buffer answer = {};
@@ -86,20 +102,9 @@ static void serve(const struct deadline_job *job, size_t item, int fd)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, HELPER_NAME);
 	drop_descriptors(fd);
-	for (; item < job->count; item++) {
-		u64 size;
-
-		if (must_skip(job, item))
-			continue;
-		answer.size = 0;
-		job->work(job->context, item, &answer);
-		size = answer.size;
-		memset(buffer_reserve(&answer, 2 * sizeof(size)), 0, 2 * sizeof(size));
-		memmove(answer.data + sizeof(size), answer.data, size);
-		memcpy(answer.data, &size, sizeof(size));
-		if (write_all(ANSWER_FD, answer.data, frame_size(size)))
-			break;
-	}
+	for (; job; job = job->then, item = 0)
+		if (stuck_helpers_have_room(job->name))
+			answer_items(job, item, &answer);
 	_exit(0);
 }
 
@@ -223,27 +228,8 @@ static const char *collect(struct run *run, struct helper *helper)
 		return why;
 	answer = helper->received.data + helper->taken + sizeof(size);
 	helper->taken += frame_size(size);
-	run->job->done(run->job->context, run->item++, answer, size);
+	run->job->done(run->job->context, run->item, answer, size);
 	return NULL;
-}
-
-static void give_up(struct run *run, const char *why)
-{
-	struct deadline_job *job = run->job;
-
-	if (!job->nr_undone++)
-		snprintf(job->why, sizeof(job->why), "%s", why);
-	if (job->undone)
-		job->undone(job->context, run->item, why);
-	run->item++;
-}
-
-/* Returns whether any item is left. */
-static bool skip_stuck(struct run *run)
-{
-	while (run->item < run->job->count && must_skip(run->job, run->item))
-		give_up(run, "no answer to an earlier checkup yet");
-	return run->item < run->job->count;
 }
 
 /* Reaping a child that is on its way out adds its time to our cost. Exits can block too. */
@@ -273,59 +259,76 @@ static int start_helper(const struct run *run, struct helper *helper)
 		serve(run->job, run->item, ends[1]);
 	error = helper->pid < 0 ? -errno : 0;
 	close(ends[1]);
-	if (error)
+	if (error) {
 		close(ends[0]);
+		helper->pid = 0;
+	}
 	return error;
 }
 
-/* Takes its answers, up to the first item that it fails at, and ends it. */
-static void use_helper(struct run *run, struct helper *helper)
+static void end_helper(struct helper *helper, const char *job, u32 key)
 {
-	const char *why = NULL;
-	u32 key = NO_KEY;
-
-	while (!why && skip_stuck(run))
-		why = collect(run, helper);
-	if (why) {
-		key = key_of(run->job, run->item);
-		give_up(run, why);
-	}
 	close(helper->fd);
 	buffer_free(&helper->received);
 	kill(helper->pid, SIGKILL);
 	if (!reap_soon(helper->pid))
-		stuck_helper_add(helper->pid, run->job->name, key);
+		stuck_helper_add(helper->pid, job, key);
+	stuck_helpers_forget_dead();
 	boost_reaped();
+	helper->pid = 0;
+}
+
+/* Returns why no more of the job can be done, or NULL. */
+static const char *get_helper(const struct run *run, struct helper *helper)
+{
+	static char text[sizeof(run->job->why)];
+	int error;
+
+	if (!stuck_helpers_have_room(run->job->name))
+		return "too many earlier helpers are stuck";
+	if (helper->pid)
+		return NULL;
+	if (run->total_ns >= run->job->total_ns)
+		return "time ran out before its turn";
+	error = start_helper(run, helper);
+	if (error)
+		snprintf(text, sizeof(text), "cannot start a helper: %s", strerror(-error));
+	return error ? text : NULL;
+}
+
+static void run_job(struct deadline_job *job, struct helper *helper)
+{
+	struct run run = { .job = job };
+	const char *hopeless = NULL;
+
+	job->nr_undone = 0;
+	*job->why = '\0';
+	for (; run.item < job->count; run.item++) {
+		const char *why = hopeless;
+
+		if (must_skip(job, run.item)) {
+			why = "no answer to an earlier checkup yet";
+		} else if (!hopeless) {
+			hopeless = get_helper(&run, helper);
+			why = hopeless ?: collect(&run, helper);
+			if (why && !hopeless)
+				end_helper(helper, job->name, key_of(job, run.item));
+		}
+		if (why && !job->nr_undone++)
+			snprintf(job->why, sizeof(job->why), "%s", why);
+		if (why && job->undone)
+			job->undone(job->context, run.item, why);
+	}
 }
 
 size_t deadline_run(struct deadline_job *job)
 {
-	struct run run = { .job = job };
-	const char *why = NULL;
-	char text[sizeof(job->why)];
+	struct helper helper = {};
 
-	job->nr_undone = 0;
-	*job->why = '\0';
-	while (!why && run.item < job->count) {
-		bool room = stuck_helpers_have_room(job->name);
-		struct helper helper;
-		int error;
-
-		if (!skip_stuck(&run))
-			break;
-		if (!room || run.total_ns >= job->total_ns) {
-			why = room ? OUT_OF_TIME : "too many earlier helpers are stuck";
-			break;
-		}
-		error = start_helper(&run, &helper);
-		if (!error) {
-			use_helper(&run, &helper);
-			continue;
-		}
-		snprintf(text, sizeof(text), "cannot start a helper: %s", strerror(-error));
-		why = text;
-	}
-	while (skip_stuck(&run))
-		give_up(&run, why);
+	stuck_helpers_forget_dead();
+	for (struct deadline_job *each = job; each; each = each->then)
+		run_job(each, &helper);
+	if (helper.pid)
+		end_helper(&helper, job->name, NO_KEY);
 	return job->nr_undone;
 }

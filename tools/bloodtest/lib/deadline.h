@@ -38,6 +38,9 @@ struct deadline_job {
 	 */
 	u32 (*key)(void *context, size_t item);
 
+	/* Optional: a job to run next. It saves a fork, and so must not differ in can_spin. */
+	struct deadline_job *then;
+
 	/* Set by deadline_run(): how many were not done, and why not the first of them. */
 	size_t nr_undone;
 	char why[80];

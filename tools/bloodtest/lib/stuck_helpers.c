@@ -104,16 +104,19 @@ static bool has_died(pid_t pid)
 	return reaped < 0 ? !is_stuck_helper(pid) : reaped;
 }
 
+void stuck_helpers_forget_dead(void)
+{
+	for (size_t i = nr_stuck; i--;)
+		if (has_died(stuck[i].pid))
+			stuck[i] = stuck[--nr_stuck];
+}
+
 bool stuck_helpers_have_room(const char *job)
 {
 	size_t in_job = 0;
 
-	for (size_t i = nr_stuck; i--;) {
-		if (has_died(stuck[i].pid))
-			stuck[i] = stuck[--nr_stuck];
-		else
-			in_job += stuck[i].job == job_number(job);
-	}
+	for (size_t i = 0; i < nr_stuck; i++)
+		in_job += stuck[i].job == job_number(job);
 	return nr_stuck < MAX_STUCK && in_job < MAX_STUCK_IN_A_JOB;
 }
 

@@ -16,7 +16,8 @@ void stuck_helper_add(pid_t pid, const char *job, u32 key);
  */
 bool stuck_helper_adopt(pid_t pid);
 
-/* Forgets those that have died. Returns whether @job may start another. */
+void stuck_helpers_forget_dead(void);
+/* Whether one more may be risked for @job. */
 bool stuck_helpers_have_room(const char *job);
 bool stuck_helper_on(const char *job, u32 key);
 

@@ -124,6 +124,40 @@ static void a_helper_that_cannot_start_is_not_late(void **state)
 	assert_string_equal(reasons[1], "cannot start a helper: Too many open files");
 }
 
+static pid_t helpers[2];
+
+static void tell_pid(void *context, size_t item, struct buffer *answer)
+{
+	buffer_add(answer, &(pid_t){ getpid() }, sizeof(pid_t));
+}
+
+static void take_pid(void *context, size_t item, const void *answer, size_t size)
+{
+	*(pid_t *)context = *(const pid_t *)answer;
+}
+
+static void jobs_in_a_row_share_a_helper_unless_it_fails(void **state)
+{
+	struct deadline_job last = {
+		.name = "last", .count = 1, .total_ns = MS(60000), .context = &helpers[1],
+		.work = tell_pid, .done = take_pid,
+	};
+	struct deadline_job first = last;
+
+	first.context = &helpers[0];
+	first.then = &last;
+	assert_int_equal(deadline_run(&first), 0);
+	assert_true(helpers[0] && helpers[1] == helpers[0]);
+
+	first.context = "hh";
+	first.count = 2;
+	first.total_ns = MS(50);
+	first.work = work;
+	assert_int_equal(deadline_run(&first), 2);
+	assert_int_equal(last.nr_undone, 0);
+	assert_int_not_equal(helpers[1], helpers[0]);
+}
+
 static void the_child_holds_none_of_our_descriptors(void **state)
 {
 	assert_int_equal(dup2(STDOUT_FILENO, 100), 100);
@@ -138,6 +172,7 @@ int main(void)
 		cmocka_unit_test(the_total_ends_the_job),
 		cmocka_unit_test(cpu_time_counts_and_time_on_a_runqueue_does_not),
 		cmocka_unit_test(a_helper_that_cannot_start_is_not_late),
+		cmocka_unit_test(jobs_in_a_row_share_a_helper_unless_it_fails),
 		cmocka_unit_test(the_child_holds_none_of_our_descriptors),
 	};
 

@@ -246,6 +246,14 @@ static void a_missing_file_is_not_zero(void **state)
 	assert_string_equal(reason(METRIC_DISK_BUSY, NULL), "no /proc/diskstats");
 }
 
+static void read_mounts(void)
+{
+	struct deadline_job *jobs = mounts_jobs(&table, &files, &readings);
+
+	deadline_run(jobs);
+	mounts_add_gaps(jobs);
+}
+
 static void begin_cgroups(void)
 {
 	put("/cgroup.controllers", "cpuset cpu memory\n");
@@ -404,7 +412,7 @@ static void a_file_that_cannot_be_opened_gives_its_errno(void **state)
 	setrlimit(RLIMIT_NOFILE, &none);
 	cgroups_start(&tree, &files, 0);
 	end_cgroups();
-	read_mounts(&table, &files, &readings);
+	read_mounts();
 	begin(&pressure_probe);
 	end(&pressure_probe);
 	setrlimit(RLIMIT_NOFILE, &old);
@@ -426,7 +434,7 @@ static void mounts(void **state)
 	    "3 0 8:2 / /cd ro - iso9660 /dev/sr0 ro\n"
 	    "4 0 0:3 / /proc rw - autofs x rw\n"
 	    "5 0 0:4 / /layer rw - overlay x rw\n");
-	read_mounts(&table, &files, &readings);
+	read_mounts();
 	for (size_t i = 0; i < readings.count; i++)
 		assert_string_equal(readings.list[i].subject, "/a b");
 	assert_non_null(readings_find(&readings, METRIC_SPACE_USED));
@@ -445,7 +453,7 @@ static void a_disk_after_too_many_mounts(void **state)
 	put("/proc/self/mountinfo",
 	    arena_printf(&arena, "%s2 0 8:1 / /disk rw - ext4 /dev/sda1 rw\n", text.data));
 	buffer_free(&text);
-	read_mounts(&table, &files, &readings);
+	read_mounts();
 	readings_judge(&readings, &vitals);
 	assert_string_equal(reason(METRIC_SPACE_USED, "/disk"), "measured");
 	assert_string_equal(vitals_begin(&vitals, METRIC_SPACE_USED)[1].reason,

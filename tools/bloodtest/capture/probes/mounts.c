@@ -1,28 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How full each writable file system is. statfs() can hang, so it runs under a deadline. */
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #include "capture/probes/mounts.h"
-#include "lib/deadline.h"
-#include "lib/stuck_helpers.h"
 
 #define MOUNT_NS	(250 * NSEC_PER_MSEC)
 #define ALL_MOUNTS_NS	(750 * NSEC_PER_MSEC)
 #define MORE_PER_MOUNT_NS	(250 * NSEC_PER_USEC)
 /* After this many have vitals, only those that are half full get any. */
 #define MANY_MOUNTS	256
-#define JOB		"statfs"
 
 struct survey {
+	struct mount_table *table;
+	int error;			/* in reading it */
 	const struct files *files;
 	struct readings *readings;
-	struct mount **asked;		/* the job's items */
 	size_t reported, roomy, denied, gone;
 	size_t unanswered, more_unanswered;
 	const char *why_unanswered;
+};
+
+struct batch {
+	struct deadline_job job;
+	struct survey *survey;
+	struct mount **mounts;		/* the job's items */
 };
 
 struct answer {
@@ -33,11 +36,11 @@ struct answer {
 
 static void ask(void *context, size_t item, struct buffer *out)
 {
-	const struct survey *survey = context;
+	const struct batch *batch = context;
 	struct answer answer = {};
 	struct statfs fs;
 
-	if (statfs(files_path(survey->files, survey->asked[item]->path), &fs)) {
+	if (statfs(files_path(batch->survey->files, batch->mounts[item]->path), &fs)) {
 		answer.error = errno;
 	/* The superblock of a squashfs is read-only, whatever its mount says. */
 	} else if (!(fs.f_flags & ST_RDONLY)) {
@@ -63,11 +66,12 @@ static void add_gap(struct readings *readings, const char *path, const char *rea
 static void take_answer(void *context, size_t item, const void *data, size_t size)
 {
 	const struct answer *answer = data;
-	struct survey *survey = context;
+	const struct batch *batch = context;
+	struct survey *survey = batch->survey;
 	struct readings *readings = survey->readings;
-	const char *path = survey->asked[item]->path;
+	const char *path = batch->mounts[item]->path;
 
-	survey->asked[item]->late = false;
+	batch->mounts[item]->late = false;
 	if (answer->error == EACCES)
 		survey->denied++;
 	else if (answer->error == ENOENT)
@@ -93,8 +97,9 @@ static void take_answer(void *context, size_t item, const void *data, size_t siz
 
 static void take_no_answer(void *context, size_t item, const char *why)
 {
-	struct survey *survey = context;
-	struct mount *mount = survey->asked[item];
+	const struct batch *batch = context;
+	struct survey *survey = batch->survey;
+	struct mount *mount = batch->mounts[item];
 
 	mount->late = !strcmp(why, DEADLINE_LATE);
 	if (survey->unanswered == MANY_MOUNTS) {
@@ -109,67 +114,74 @@ static void take_no_answer(void *context, size_t item, const char *why)
 
 static u32 device_of(void *context, size_t item)
 {
-	return ((struct survey *)context)->asked[item]->device;
+	return ((struct batch *)context)->mounts[item]->device;
 }
 
 /* Those that were late last time come last, so that they cannot use up the others' time. */
-static void ask_classes(struct survey *survey, struct mount_table *table, int first, int last,
-			const char *name)
+static struct deadline_job *new_job(struct survey *survey, const char *name, int first, int last)
 {
-	struct deadline_job job = {
-		.name = name, .item_ns = MOUNT_NS, .context = survey,
-		.work = ask, .done = take_answer, .undone = take_no_answer, .key = device_of,
-	};
+	struct arena *arena = survey->readings->arena;
+	struct batch *batch = arena_alloc(arena, 1, sizeof(*batch));
+	const struct buffer *classes = survey->table->mounts;
 	size_t count = 0;
 
 	for (int class = first; class <= last; class++)
-		count += table->mounts[class].size / sizeof(struct mount);
-	survey->asked = xcalloc(count, sizeof(*survey->asked));
+		count += classes[class].size / sizeof(struct mount);
+	batch->survey = survey;
+	batch->mounts = arena_alloc(arena, count, sizeof(*batch->mounts));
+	batch->job = (struct deadline_job){
+		.name = name, .context = batch,
+		.item_ns = MOUNT_NS, .total_ns = ALL_MOUNTS_NS + count * MORE_PER_MOUNT_NS,
+		.work = ask, .done = take_answer, .undone = take_no_answer, .key = device_of,
+	};
 	for (int late = 0; late <= 1; late++) {
 		for (int class = first; class <= last; class++) {
-			struct mount *mounts = (struct mount *)table->mounts[class].data;
+			struct mount *mounts = (struct mount *)classes[class].data;
 
-			for (size_t i = 0; i < table->mounts[class].size / sizeof(*mounts); i++)
+			for (size_t i = 0; i < classes[class].size / sizeof(*mounts); i++)
 				if (mounts[i].late == late)
-					survey->asked[job.count++] = &mounts[i];
+					batch->mounts[batch->job.count++] = &mounts[i];
 		}
 	}
-	job.total_ns = ALL_MOUNTS_NS + count * MORE_PER_MOUNT_NS;
-	deadline_run(&job);
-	free(survey->asked);
+	return &batch->job;
 }
 
-void read_mounts(struct mount_table *table, struct files *files, struct readings *readings)
+/* As a job of their own, dead servers use up neither the disks' time nor their helpers. */
+struct deadline_job *mounts_jobs(struct mount_table *table, struct files *files,
+				 struct readings *readings)
 {
-	struct survey survey = { .files = files, .readings = readings };
-	int error = mount_table_update(table, files);
+	struct survey *survey = arena_alloc(readings->arena, 1, sizeof(*survey));
+	struct deadline_job *local;
+
+	*survey = (struct survey){ .table = table, .files = files, .readings = readings };
+	survey->error = -mount_table_update(table, files);
+	local = new_job(survey, "local mounts", MOUNT_DISK, MOUNT_MEMORY);
+	local->then = new_job(survey, "remote mounts", MOUNT_REMOTE, MOUNT_REMOTE);
+	return local;
+}
+
+void mounts_add_gaps(struct deadline_job *jobs)
+{
+	const struct survey *survey = ((struct batch *)jobs->context)->survey;
+	struct readings *readings = survey->readings;
+	struct mount_table *table = survey->table;
 	struct arena *arena = readings->arena;
 
-	if (error) {
-		add_gap(readings, NULL, why_unread(arena, "/proc/self/mountinfo", -error),
-			error != -ENOENT);
-		return;
-	}
-	/* When dead servers hold all the helpers that the job may have, the disks get their own. */
-	if (stuck_helpers_have_room(JOB)) {
-		ask_classes(&survey, table, MOUNT_DISK, MOUNT_REMOTE, JOB);
-	} else {
-		ask_classes(&survey, table, MOUNT_DISK, MOUNT_MEMORY, "local " JOB);
-		ask_classes(&survey, table, MOUNT_REMOTE, MOUNT_REMOTE, JOB);
-	}
-
-	if (survey.more_unanswered)
-		add_gap(readings, NULL, arena_printf(arena, "%zu more: %s", survey.more_unanswered,
-						     survey.why_unanswered), true);
+	if (survey->error)
+		add_gap(readings, NULL, why_unread(arena, "/proc/self/mountinfo", survey->error),
+			survey->error != ENOENT);
+	if (survey->more_unanswered)
+		add_gap(readings, NULL, arena_printf(arena, "%zu more: %s", survey->more_unanswered,
+						     survey->why_unanswered), true);
 	if (table->left_out)
 		add_gap(readings, NULL, arena_printf(arena, "no room for %zu more mounts",
 						     table->left_out), true);
-	if (survey.denied)
-		add_gap(readings, NULL, arena_printf(arena, "no access to %zu", survey.denied),
+	if (survey->denied)
+		add_gap(readings, NULL, arena_printf(arena, "no access to %zu", survey->denied),
 			false);
-	if (survey.roomy)
+	if (survey->roomy)
 		add_gap(readings, NULL, arena_printf(arena, "%zu more, at most half full",
-						     survey.roomy), false);
+						     survey->roomy), false);
 	/* Renaming a directory above a mount moves it, and poll() does not tell. */
-	table->stale = survey.gone;
+	table->stale = survey->gone;
 }

@@ -4,6 +4,7 @@
 #define BLOODTEST_MOUNTS_H
 
 #include "capture/probes/probe.h"
+#include "lib/deadline.h"
 
 /* In the order in which they are asked. */
 enum mount_class {
@@ -36,6 +37,9 @@ struct mount_table {
 int mount_table_update(struct mount_table *table, const struct files *files);
 void mount_table_forget(struct mount_table *table);
 
-void read_mounts(struct mount_table *table, struct files *files, struct readings *readings);
+/* The jobs that add the vitals, to be given to deadline_run(); then call mounts_add_gaps(). */
+struct deadline_job *mounts_jobs(struct mount_table *table, struct files *files,
+				 struct readings *readings);
+void mounts_add_gaps(struct deadline_job *jobs);
 
 #endif

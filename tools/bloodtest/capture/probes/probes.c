@@ -23,6 +23,7 @@ static struct kernel_log kernel_log;
 struct probe_state {
 	struct files files;
 	struct readings readings;
+	struct deadline_job *mount_jobs;
 	struct rows before[ARRAY_SIZE(probes)];
 	struct rows after[ARRAY_SIZE(probes)];
 };
@@ -51,6 +52,14 @@ void probes_after(struct capture *capture)
 	cgroups_end(&cgroups, &state->files, &state->readings);
 }
 
+struct deadline_job *probes_jobs(struct capture *capture)
+{
+	struct probe_state *state = capture->probes;
+
+	state->mount_jobs = mounts_jobs(&mounts, &state->files, &state->readings);
+	return state->mount_jobs;
+}
+
 void add_vitals(struct capture *capture, struct checkup *checkup)
 {
 	struct probe_state *state = capture->probes;
@@ -67,7 +76,9 @@ void add_vitals(struct capture *capture, struct checkup *checkup)
 	cgroups_add_gaps(&cgroups, &state->files, readings, no_pressure);
 	kernel_log_read(&kernel_log, readings);
 	read_descriptors(&state->files, readings, checkup);
-	read_mounts(&mounts, &state->files, readings);
+	if (!state->mount_jobs)
+		deadline_run(probes_jobs(capture));
+	mounts_add_gaps(state->mount_jobs);
 	readings_save(readings, checkup->container);
 	ranges_save(checkup->container, capture->request->ranges);
 }
