@@ -267,6 +267,9 @@ void loader_get(const struct loader *loader, const void *record, void *item);
 
 /* Appends the bytes of a saved file to an empty buffer. Fails only past the limits. */
 int container_serialize(const struct container *container, struct buffer *out);
+/* Its two halves. The second adds the checksum, and is most of the cost. */
+int container_lay_out(const struct container *container, struct buffer *out);
+void container_seal(struct buffer *file);
 /* The CRC-32 of a whole file, with its checksum taken as 0. */
 u32 container_checksum(const void *data, size_t size);
 /* Adds a stream with nothing set but its container. */

@@ -214,7 +214,7 @@ static struct bloodtest_stream_desc write_strings(const struct container *contai
 	return desc;
 }
 
-int container_serialize(const struct container *container, struct buffer *out)
+int container_lay_out(const struct container *container, struct buffer *out)
 {
 	struct bloodtest_header header = container->header;
 	struct bloodtest_stream_desc desc;
@@ -248,7 +248,21 @@ int container_serialize(const struct container *container, struct buffer *out)
 	header.field_size = sizeof(struct bloodtest_field_desc);
 	header.streams_offset = sizeof(header);
 	memcpy(out->data, &header, sizeof(header));
-	header.checksum = container_checksum(out->data, out->size);
-	memcpy(out->data, &header, sizeof(header));
+	return 0;
+}
+
+void container_seal(struct buffer *file)
+{
+	u32 checksum = container_checksum(file->data, file->size);
+
+	memcpy(file->data + offsetof(struct bloodtest_header, checksum), &checksum,
+	       sizeof(checksum));
+}
+
+int container_serialize(const struct container *container, struct buffer *out)
+{
+	if (container_lay_out(container, out))
+		return -1;
+	container_seal(out);
 	return 0;
 }

@@ -46,7 +46,7 @@ static int remember(struct recorder *recorder, const struct report *report)
 
 	if (recorder->nr_recent > recorder->before)
 		buffer_free(&recent[--recorder->nr_recent].bytes);
-	if (container_serialize(report->checkup->container, &newest.bytes)) {
+	if (container_lay_out(report->checkup->container, &newest.bytes)) {
 		buffer_free(&newest.bytes);
 		return -1;
 	}

@@ -122,6 +122,7 @@ static int save_one(const struct store *store, struct kept *kept)
 	struct bloodtest_header header;
 	struct save save;
 
+	container_seal(&kept->bytes);
 	memcpy(&header, kept->bytes.data, sizeof(header));
 	make_name(&header, kept->tag, name);
 	snprintf(path, sizeof(path), "%s/%s", store->path, name);

@@ -15,7 +15,7 @@ struct store {
 
 /* A checkup on its way to the store. */
 struct kept {
-	struct buffer bytes;		/* as from container_serialize() */
+	struct buffer bytes;		/* as from container_lay_out() */
 	const char *tag;		/* for its name: a finding, or "before" */
 	char name[STORE_NAME_SIZE];	/* set once it is saved */
 };

@@ -84,11 +84,6 @@ static int worst_first(const void *left, const void *right)
 	return strverscmp(a->subject ?: "", b->subject ?: "");
 }
 
-void readings_sort(struct readings *readings)
-{
-	sort(readings->list, readings->count, sizeof(*readings->list), worst_first);
-}
-
 void readings_judge(struct readings *readings, struct vitals *vitals)
 {
 	size_t at = 0;
@@ -104,7 +99,7 @@ void readings_judge(struct readings *readings, struct vitals *vitals)
 		else if (vital->normal.kind == RANGE_ABOVE && vital->value <= vital->normal.limit)
 			vital->status = VITAL_LOW;
 	}
-	readings_sort(readings);
+	sort(readings->list, readings->count, sizeof(*readings->list), worst_first);
 
 	for (int id = 0; id <= NR_METRICS; id++) {
 		while (at < readings->count && readings->list[at].metric - metrics < id)

@@ -34,7 +34,6 @@ struct vital *readings_add_missing(struct readings *readings, enum metric_id id,
 
 /* The first result of a metric, if it was measured. Good until the next is added. */
 const struct vital *readings_find(const struct readings *readings, enum metric_id id);
-void readings_sort(struct readings *readings);
 
 /* Applies vitals->ranges and sorts. @vitals points into @readings from then on. */
 void readings_judge(struct readings *readings, struct vitals *vitals);

@@ -4,12 +4,17 @@
 #include "model/vitals/ranges.h"
 #include "model/vitals/readings.h"
 
+static int by_metric(const void *a, const void *b)
+{
+	return ((const struct vital *)a)->metric - ((const struct vital *)b)->metric;
+}
+
 void readings_save(struct readings *readings, struct container *container)
 {
 	struct stream *stream = container_add(container, &vital_layout);
 
 	/* In this order, loading finds each name at once. */
-	readings_sort(readings);
+	sort(readings->list, readings->count, sizeof(*readings->list), by_metric);
 	for (const struct vital *vital = readings->list; vital < readings->list + readings->count;
 	     vital++) {
 		struct saved_vital saved = {
