@@ -3,7 +3,7 @@
 # The tool on a machine that is very large, or out of something that the tool needs.
 # This floods the kernel's log, and wants a small virtual machine of its own, with
 # cgroup v2 on /sys/fs/cgroup. BLOODTEST_MANY is how many cgroups and mounts it makes.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016,SC2094,SC2317
 # shellcheck source=tool_lib.sh
 . "$(dirname "$0")/tool_lib.sh"
 
@@ -19,12 +19,12 @@ cp "$(command -v bloodtest)" "$HERE"/{ailment,sick_limits_load} "$programs"
 PATH=$programs:$PATH
 
 look() {
-	checkup --no-profile -d 500ms "$@"
+	checkup --no-profile -d 500ms
 }
 
 # new_cgroup NAME
 new_cgroup() {
-	echo +cpu +pids >$CGROUPS/cgroup.subtree_control
+	echo +cpu +pids >"$CGROUPS/cgroup.subtree_control"
 	mkdir "$CGROUPS/$1"
 	on_exit "remove_cgroup $CGROUPS/$1"
 }
@@ -50,8 +50,8 @@ fill_a_file_system() {
 
 the_last_of_many_cgroups_is_found() {
 	new_cgroup many
-	echo +cpu >$CGROUPS/many/cgroup.subtree_control
-	(cd $CGROUPS/many && sick_limits_load cgroups "$MANY" 1)
+	echo +cpu >"$CGROUPS/many/cgroup.subtree_control"
+	(cd "$CGROUPS/many" && sick_limits_load cgroups "$MANY" 1)
 	echo '1000 100000' >"$CGROUPS/many/$MANY/cpu.max"
 	spin hog
 	echo $! >"$CGROUPS/many/$MANY/cgroup.procs"
@@ -128,8 +128,8 @@ many_dead_mounts_hide_no_disk() {
 a_wrapped_log_gives_lower_bounds() {
 	local setting=/proc/sys/kernel/printk_devkmsg
 
-	on_exit "echo $(<$setting) >$setting"
-	echo on >$setting
+	on_exit "echo $(<"$setting") >$setting"
+	echo on >"$setting"
 	echo '<7>a mark' >/dev/kmsg
 	while dmesg | grep 'a mark' >/dev/null; do
 		for _ in {1..200}; do
@@ -143,9 +143,9 @@ a_wrapped_log_gives_lower_bounds() {
 
 reasons_are_the_real_ones() {
 	new_cgroup one
-	echo 1 >$CGROUPS/one/pids.max
+	echo 1 >"$CGROUPS/one/pids.max"
 	sleep 100 &
-	(echo 0 >$CGROUPS/one/cgroup.procs; exec bloodtest -d 10ms --all) | tr -s ' \n' ' ' >text
+	(echo 0 >"$CGROUPS/one/cgroup.procs"; exec bloodtest -d 10ms --all) | tr -s ' \n' ' ' >text
 	shows '[0-9] cmdlines \(cannot start a helper: Resource temporarily unavailable\)'
 	shows 'not measured \(cannot start a helper: Resource temporarily unavailable\)'
 	[[ $(<text) != *'in time'* ]]
@@ -178,8 +178,8 @@ watch_records_on_while_its_log_is_not_read() {
 	[[ $line == 'bloodtest: '*' lines could not be written here' ]]
 
 	dd if=/dev/zero of=log oflag=nonblock bs=1 count=65537 || true
-	kill $watch
-	wait $watch || status=$?
+	kill "$watch"
+	wait "$watch" || status=$?
 	((status == 1))
 }
 
@@ -197,6 +197,16 @@ watch_makes_its_directory_again() {
 	mv saves moved
 	eventually saves 1
 	refuses 1 'another bloodtest watch' "${WATCH[@]}"
+}
+
+watch_sees_a_new_mount() {
+	"${WATCH[@]}" --textfile . &
+	eventually test -e bloodtest.prom
+	fill_a_file_system
+	eventually grep -q "device=\"$PWD/full\"" bloodtest.prom
+	eventually compgen -G 'saves/*limit-near*'
+	bloodtest report saves/"$(cd saves && compgen -G '*limit-near*' | sed -n 1p)" >text
+	shows '^CRITICAL'
 }
 
 a_long_option_with_one_dash_is_refused() {
@@ -222,7 +232,7 @@ a_dangling_link_is_followed() {
 
 a_command_does_not_write_into_the_checkup() {
 	for output in - /dev/stdout; do
-		bloodtest record --no-profile -o $output -- echo hello >saved.bt 2>errors
+		bloodtest record --no-profile -o "$output" -- echo hello >saved.bt 2>errors
 		[[ $(<errors) == hello ]]
 		bloodtest report saved.bt >text
 	done
@@ -233,7 +243,7 @@ a_command_does_not_write_into_the_checkup() {
 (($#)) || set -- the_last_of_many_cgroups_is_found the_last_of_many_mounts_is_found \
 	a_dead_mount_holds_one_helper_for_all_runs many_dead_mounts_hide_no_disk \
 	reasons_are_the_real_ones watch_records_on_while_its_log_is_not_read \
-	watch_outlives_the_reader_of_its_log watch_makes_its_directory_again \
+	watch_outlives_the_reader_of_its_log watch_makes_its_directory_again watch_sees_a_new_mount \
 	a_long_option_with_one_dash_is_refused a_dangling_link_is_followed \
 	a_command_does_not_write_into_the_checkup a_wrapped_log_gives_lower_bounds
 run_tests "$@"
