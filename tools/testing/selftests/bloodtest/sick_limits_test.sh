@@ -49,15 +49,18 @@ fill_a_file_system() {
 }
 
 the_last_of_many_cgroups_is_found() {
+	local last
+
 	new_cgroup many
 	echo +cpu >"$CGROUPS/many/cgroup.subtree_control"
 	(cd "$CGROUPS/many" && sick_limits_load cgroups "$MANY" 1)
-	echo '1000 100000' >"$CGROUPS/many/$MANY/cpu.max"
+	last=$(find "$CGROUPS/many" -maxdepth 1 -type d | tail -n 1)
+	echo '1000 100000' >"$last/cpu.max"
 	spin hog
-	echo $! >"$CGROUPS/many/$MANY/cgroup.procs"
+	echo $! >"$last/cgroup.procs"
 	look
 	holds 'any(.findings[]; .id == "cpu-throttled" and .culprits[0].cgroup == $path)' \
-		--arg path "/many/$MANY"
+		--arg path "${last#"$CGROUPS"}"
 }
 
 the_last_of_many_mounts_is_found() {
