@@ -64,16 +64,14 @@ void add_vitals(struct capture *capture, struct checkup *checkup)
 {
 	struct probe_state *state = capture->probes;
 	struct readings *readings = &state->readings;
-	const char *no_pressure = NULL;
 
 	for (size_t i = ARRAY_SIZE(probes); i--;) {
 		probe_compare(probes[i], &state->before[i], &state->after[i], readings);
 		if (probes[i]->finish)
 			probes[i]->finish(&state->files, readings, &state->after[i]);
-		if (probes[i] == &pressure_probe)
-			no_pressure = state->after[i].failure;
 	}
-	cgroups_add_gaps(&cgroups, &state->files, readings, no_pressure);
+	cgroups_add_gaps(&cgroups, &state->files, readings,
+			 readings_reason(readings, METRIC_CPU_PRESSURE));
 	kernel_log_read(&kernel_log, readings);
 	read_descriptors(&state->files, readings, checkup);
 	if (!state->mount_jobs)

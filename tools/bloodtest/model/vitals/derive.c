@@ -68,7 +68,8 @@ static void add_per_cpu(struct readings *readings, enum metric_id id, enum metri
 	if (vital && nr_cpus)
 		readings_add(readings, id, NULL, vital->amount, vital->base * nr_cpus);
 	else
-		readings_add_missing(readings, id, NULL, NOT_RECORDED);
+		readings_add_missing(readings, id, NULL,
+				     readings_reason(readings, whole) ?: NOT_RECORDED);
 }
 
 static void derive_tasks(const struct checkup *checkup, struct readings *readings)

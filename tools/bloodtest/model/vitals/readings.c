@@ -71,6 +71,14 @@ const struct vital *readings_find(const struct readings *readings, enum metric_i
 	return NULL;
 }
 
+const char *readings_reason(const struct readings *readings, enum metric_id id)
+{
+	for (size_t i = 0; i < readings->count; i++)
+		if (readings->list[i].metric == &metrics[id])
+			return readings->list[i].reason;
+	return NULL;
+}
+
 static int worst_first(const void *left, const void *right)
 {
 	const struct vital *a = left, *b = right;

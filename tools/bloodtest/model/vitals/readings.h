@@ -34,6 +34,8 @@ struct vital *readings_add_missing(struct readings *readings, enum metric_id id,
 
 /* The first result of a metric, if it was measured. Good until the next is added. */
 const struct vital *readings_find(const struct readings *readings, enum metric_id id);
+/* Why it was not, or NULL. */
+const char *readings_reason(const struct readings *readings, enum metric_id id);
 
 /* Applies vitals->ranges and sorts. @vitals points into @readings from then on. */
 void readings_judge(struct readings *readings, struct vitals *vitals);

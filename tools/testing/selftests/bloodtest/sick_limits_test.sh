@@ -155,8 +155,8 @@ reasons_are_the_real_ones() {
 
 	prlimit --nofile=4 bloodtest -d 10ms --no-profile --format json >json
 	holds '.verdict == "unknown"'
-	holds '[.vitals[] | select(.name | test("^(cpu_pressure|cgroup_throttled)$"))] |
-	       length == 2 and all(.reason | test("Too many open files"))'
+	holds '[.vitals[] | select(.name | IN("cpu_pressure", "cgroup_throttled", "load_per_cpu"))] |
+	       length == 3 and all(.reason | test("Too many open files"))'
 }
 
 # saves NUMBER: watch has saved at least so many.
