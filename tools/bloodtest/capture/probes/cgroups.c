@@ -499,7 +499,7 @@ static bool has_word(const char *words, const char *word)
 	size_t length = strlen(word);
 
 	for (const char *at = words; (at = strstr(at, word)); at++)
-		if ((at == words || at[-1] == ' ') && strchr(" \n", at[length]))
+		if ((at == words || at[-1] == ' ') && strchr("\n ", at[length]))
 			return true;
 	return false;
 }

@@ -101,10 +101,10 @@ static void take_mount(struct parser *parser, char *line)
 	/* An overlay reports the file system under it. Only in a container is that out of sight. */
 	if (!strcmp(type, "overlay") && strcmp(word[4], "/"))
 		return;
+	if (among(type, pseudo))
+		return;
 	if (!strcmp(type, "tmpfs"))
 		class = MOUNT_MEMORY;
-	else if (among(type, pseudo))
-		return;
 	else
 		class = among(type, remote) ? MOUNT_REMOTE : MOUNT_DISK;
 	add_mount(parser, class, major << MINOR_BITS | minor, unescape(word[4]));
