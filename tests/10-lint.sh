@@ -11,6 +11,21 @@ checkpatch_sees_faults() {
 	fails_with SPACING scripts/lint "$TMP/bad.c"
 }
 
+# It needs the system's Python, for which its modules are installed, and always exits with 0.
+licence_tags() {
+	local complaints
+
+	complaints=$(cd "$TREE" && /usr/bin/python3 -B scripts/spdxcheck.py "$@" 2>&1)
+	[[ -z $complaints ]] || { echo "$complaints"; false; }
+}
+
+licences_are_known() {
+	echo '// SPDX-License-Identifier: GPL-9' >"$TMP/unknown.c"
+	fails_with 'Invalid License' licence_tags "$TMP/unknown.c"
+	mapfile -t tagged < <(named '^(Documentation|bench|include|kernel|kunit|tools)/' | grep -v '\.diff$')
+	licence_tags "${tagged[@]/#/$TOP/}"
+}
+
 kernel_doc() {
 	named '^(include|kernel)/.*\.[ch]$' |
 		xargs -d '\n' "$TREE/scripts/kernel-doc" -none -Werror -Wshort-desc -Wreturn
@@ -37,6 +52,7 @@ check "checkpatch finds what is wrong" checkpatch_sees_faults
 check "checkpatch --strict passes the kernel's and the benchmark's C files" \
 	lint_named '^(bench|include|kernel|kunit)/.*\.[ch]$'
 check "checkpatch --strict passes every patch" lint_named '^patches/.*\.patch$'
+check "spdxcheck knows every licence tag" licences_are_known
 check "kernel-doc has no warning" kernel_doc
 check "the ABI entries parse" abi_entries
 check "the manual builds without a warning" manual

@@ -35,39 +35,33 @@ JUDGE='
 	def kernel: .source == "kernel";
 	def alarm: .verdict == "warning" or .verdict == "critical";'
 
-# steadily FILE COMMAND...: its output. A run in which the host stalled the guest is
-# taken again, whatever it says.
-steadily() {
-	for _ in 1 2 3; do
-		stall_meter stalled "${@:2}" >"$1"
-		(($(<stalled) > 200)) || return 0
-		echo "# the host stalled the guest for $(<stalled) ms" >&3
-	done
-}
-
 # judge RUNS PERCENT FILTER. Where a fault is an event, $cause makes one in each window.
 judge() {
-	local run source right all status=0 options=(--format json -d "$window")
+	local run source right excused all status=0 options=(--format json -d "$window")
 
 	[[ -z ${cause:-} ]] || options=(--format json -- sh -c "$cause")
 	for ((run = 0; run < $1; run++)); do
-		steadily "kernel.$run" bloodtest "${kernel[@]}" "${options[@]}"
+		stall_meter "stalled.kernel.$run" bloodtest "${kernel[@]}" "${options[@]}" >"kernel.$run"
 	done
 	for ((run = 0; run < proc_runs; run++)); do
-		steadily "proc.$run" "${AS_NOBODY[@]}" bloodtest --source proc "${options[@]}"
+		stall_meter "stalled.proc.$run" "${AS_NOBODY[@]}" \
+			bloodtest --source proc "${options[@]}" >"proc.$run"
 	done
 	# On a sick machine, jq would take an age.
 	end_test
 	set -e
 	undo=''
 	jq -r "$JUDGE"' "\(.source) \(try ('"$3"') catch false) \(shown)"' \
-		kernel.* proc.* >results
-	grep -v '^[a-z]* true' results | sed 's/^/# wrong: /' >&3 || true
+		kernel.* proc.* | paste -d' ' <(cat stalled.*) - >results
+	grep -v '^[0-9]* [a-z]* true' results | sed -E 's/^[0-9]+/# wrong, stalled for & ms:/' >&3 || true
 	for source in kernel proc; do
-		right=$(grep -c "^$source true" results) || true
+		right=$(grep -c "^[0-9]* $source true" results) || true
 		[[ $source == kernel ]] && all=$1 || all=$proc_runs
 		echo "# ${FUNCNAME[2]}, from $source: $right of $all" >&3
-		((100 * right >= $2 * all)) || status=1
+		((100 * right < $2 * all)) || continue
+		excused=$(awk -v source="$source" '$2 == source && $3 != "true" && $1 > 200' results | wc -l)
+		((100 * (right + excused) >= $2 * all)) || return 1
+		status=$STALLED
 	done
 	return "$status"
 }

@@ -2,6 +2,10 @@
 # shellcheck shell=bash
 # For tests in bash. Each is a function, which its first failing command ends.
 
+# A test ends with this status if stall_meter showed that the host, by stalling the
+# guest, spoiled its run. It then gets two more chances.
+STALLED=75
+
 # eventually COMMAND...: wait up to a minute for it to succeed, or show how it fails.
 eventually() {
 	local deadline=$((SECONDS + 60))
@@ -34,7 +38,7 @@ end_test() {
 
 # run_tests FUNCTION...: each in a subshell and a directory of its own; then exit.
 run_tests() {
-	local work test status failed=0 number=0
+	local work test try status failed=0 number=0
 
 	if ((EUID)) || [[ ! -c /dev/bloodtest ]]; then
 		echo "1..0 # SKIP needs root and /dev/bloodtest"
@@ -42,15 +46,20 @@ run_tests() {
 	fi
 	printf 'TAP version 13\n1..%d\n' $#
 	for test; do
-		work=$(mktemp -d)
-		(
-			set -eEuo pipefail
-			trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
-			trap end_test EXIT
-			cd "$work"
-			"$test"
-		) >"$work.log" 2>&1 </dev/null
-		status=$?
+		for try in 1 2 3; do
+			work=$(mktemp -d)
+			(
+				set -eEuo pipefail
+				trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
+				trap end_test EXIT
+				cd "$work"
+				"$test"
+			) >"$work.log" 2>&1 </dev/null
+			status=$?
+			((status == STALLED && try < 3)) || break
+			echo "# $test: the host stalled the guest"
+			rm -rf --one-file-system "$work" "$work.log"
+		done
 		if ((status)); then
 			tail -n 40 "$work.log" | sed 's/^/# /'
 			printf 'not '
