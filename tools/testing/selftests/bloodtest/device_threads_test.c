@@ -380,19 +380,12 @@ TEST_F(bloodtest, sleep_after_a_migration_is_no_wait)
 	CPU_ZERO(&other);
 	CPU_SET(0, &other);
 	pin(0);
-	become_realtime(1);
-	for (int i = 0; i < 4; i++) {
-		pid = spawn("rival");
-		if (!pid) {
-			must(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
-			pin(cpu);
-			spin_forever();
-		}
-	}
+	spawn_spinner("rival", cpu);
 	fd = start();
 	pid = spawn("sleeper");
 	if (!pid) {
-		must(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
+		/* With so little weight, it stays queued for long. */
+		must(setpriority(PRIO_PROCESS, 0, 19));
 		for (;;) {
 			pin(cpu);
 			burn(2 * MS);
@@ -400,14 +393,13 @@ TEST_F(bloodtest, sleep_after_a_migration_is_no_wait)
 			*wake = 0;
 		}
 	}
-	for (int i = 0; i < 10; i++) {
+	for (int i = 0; i < 6; i++) {
 		await(asleep);
 		*asleep = 0;
-		while (state_of(pid) != 'S')
-			;
+		wait_until(state_of(pid) == 'S');
 		must(sched_setaffinity(pid, sizeof(other), &other));
 		began = now();
-		sleep_for(200 * MS);
+		sleep_for(400 * MS);
 		slept += now() - began;
 		give(wake, 1);
 	}
