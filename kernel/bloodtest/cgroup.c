@@ -33,7 +33,7 @@ struct cgroup_state {
 static struct cgroup_record *claim_record(struct bloodtest_checkup *checkup,
 					  struct cgroup_state *state, struct cgroup *cgroup)
 {
-	struct cgroup_record *record;
+	struct cgroup_record *record = NULL;
 	struct mem_cgroup *old_memcg;
 
 	/* Before the lock, since with a full stream every exit comes here. */
@@ -42,18 +42,17 @@ static struct cgroup_record *claim_record(struct bloodtest_checkup *checkup,
 		return NULL;
 	}
 
-	guard(spinlock)(&checkup->lock);
-	if (xa_load(&state->recorded, cgroup_ino(cgroup)))
-		return NULL;
-
-	record = bloodtest_pages_append(state->records);
-	if (!record)
-		return NULL;
-
-	/* If this fails the cgroup is listed twice, which does no harm. */
-	old_memcg = set_active_memcg(checkup->budget.memcg);
-	xa_store(&state->recorded, cgroup_ino(cgroup), xa_mk_value(0), BLOODTEST_GFP_NOWAIT);
-	set_active_memcg(old_memcg);
+	spin_lock(&checkup->lock);
+	if (!xa_load(&state->recorded, cgroup_ino(cgroup)))
+		record = bloodtest_pages_append(state->records);
+	if (record) {
+		/* If this fails the cgroup is listed twice, which does no harm. */
+		old_memcg = set_active_memcg(checkup->budget.memcg);
+		xa_store(&state->recorded, cgroup_ino(cgroup), xa_mk_value(0),
+			 BLOODTEST_GFP_NOWAIT);
+		set_active_memcg(old_memcg);
+	}
+	spin_unlock(&checkup->lock);
 	return record;
 }
 

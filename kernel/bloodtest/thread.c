@@ -165,8 +165,9 @@ static noinline void log_exec(struct thread_state *state, struct task_struct *ta
 	struct bloodtest_snapshot snapshot = {};
 
 	take_snapshot(state->checkup, &snapshot, task, tid, reason);
-	guard(spinlock)(&state->checkup->lock);
+	spin_lock(&state->checkup->lock);
 	bloodtest_deltas_add_exec(&state->deltas, &snapshot);
+	spin_unlock(&state->checkup->lock);
 }
 
 /* Under RCU. */

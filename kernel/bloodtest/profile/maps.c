@@ -183,19 +183,16 @@ static void store_in_stream(struct maps_state *state, const struct map_record *f
 		return;
 
 	copy_record(record, from);
-	guard(spinlock)(&checkup->lock);
+	spin_lock(&checkup->lock);
 	record->path = bloodtest_add_string(checkup, path, BLOODTEST_GFP_NOWAIT);
+	spin_unlock(&checkup->lock);
 }
 
-/* In a slow hook. */
-static void store_in_log(struct maps_state *state, const struct map_record *from, const char *path)
+/* Under the hook lock of @cpu. */
+static void add_to_log(struct maps_state *state, unsigned int cpu, const struct map_record *from,
+		       const char *path)
 {
-	unsigned int cpu = raw_smp_processor_id();
 	struct map_entry *entry;
-
-	guard(spinlock)(per_cpu_ptr(&bloodtest_hook_lock, cpu));
-	if (READ_ONCE(state->checkup->hooks_off))
-		return;
 
 	if (!from) {
 		bloodtest_pages_drop(&state->maps[cpu].pages);
@@ -209,6 +206,18 @@ static void store_in_log(struct maps_state *state, const struct map_record *from
 	copy_record(&entry->record, from);
 	entry->path = bloodtest_pages_add_string(&state->paths[cpu].pages, path,
 						 BLOODTEST_GFP_NOWAIT);
+}
+
+/* In a slow hook. */
+static void store_in_log(struct maps_state *state, const struct map_record *from, const char *path)
+{
+	unsigned int cpu = raw_smp_processor_id();
+	spinlock_t *lock = per_cpu_ptr(&bloodtest_hook_lock, cpu);
+
+	spin_lock(lock);
+	if (!READ_ONCE(state->checkup->hooks_off))
+		add_to_log(state, cpu, from, path);
+	spin_unlock(lock);
 }
 
 static void read_map(struct reader *reader, struct vm_area_struct *vma)

@@ -8,6 +8,7 @@
 #include "capture/symbols/symbols.h"
 #include "cmd/cli.h"
 #include "fuzz/fuzz.h"
+#include "lib/units.h"
 
 static void try_duration(const char *text)
 {

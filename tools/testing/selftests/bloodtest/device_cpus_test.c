@@ -210,6 +210,8 @@ TEST_F(bloodtest, locked_up_cpu_does_not_hold_up_a_checkup)
 	fd = start_with(sampling_and_counting());
 	closed = start_with(sampling_and_counting());
 	write_file(LOCKUP, "1");
+	/* The CPU's last answer stands for 10 ms. */
+	sleep_for(20 * MS);
 
 	before = finish(fd);
 	close(closed);

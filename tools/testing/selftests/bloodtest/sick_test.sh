@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tool on a machine with no CPU or memory to spare. This needs one CPU that
 # nothing else disturbs, such as QEMU with -icount, and cgroup v2 on /sys/fs/cgroup.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016,SC2094,SC2317
 # shellcheck source=tool_lib.sh
 . "$(dirname "$0")/tool_lib.sh"
 
@@ -65,13 +65,13 @@ others_lose_the_cpu_for_500_ms_at_most() {
 crowded() {
 	local crowd
 
-	chrt --fifo --reset-on-fork -p 50 $BASHPID
+	chrt --fifo --reset-on-fork -p 50 "$BASHPID"
 	load runnable "$1"
 	crowd=$!
 	bloodtest "${@:2}" --format json >json
-	kill -KILL $crowd
-	wait $crowd || true
-	chrt --other -p 0 $BASHPID
+	kill -KILL "$crowd"
+	wait "$crowd" || true
+	chrt --other -p 0 "$BASHPID"
 	holds '.processes[0] | .comm == "sick_load" and (.cpu_ns / $window | near(1; 0.05))' \
 		--argjson window "$(jq .window_ns json)"
 	holds '.window_ns as $window | all(.processes[].threads[]; .wait_ns <= $window)'
@@ -92,12 +92,12 @@ little_memory_costs_records_and_not_the_application() {
 	local group=/sys/fs/cgroup/sick
 
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir $group
+	mkdir "$group"
 	on_exit "rmdir $group"
-	echo 60M >$group/memory.max
-	load storm 56 $group
-	(echo 0 >$group/cgroup.procs; exec bloodtest record -d 5s -o saved.bt)
-	grep -x 'oom_kill 0' $group/memory.events
+	echo 60M >"$group"/memory.max
+	load storm 56 "$group"
+	(echo 0 >"$group"/cgroup.procs; exec bloodtest record -d 5s -o saved.bt)
+	grep -x 'oom_kill 0' "$group"/memory.events
 	kill $!
 	bloodtest report saved.bt | tee text
 	shows '^Memory was short'
