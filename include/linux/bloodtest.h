@@ -7,6 +7,7 @@
 #define _LINUX_BLOODTEST_H
 
 #include <linux/compiler.h>
+#include <linux/sched.h>
 #include <linux/types.h>
 
 enum bloodtest_hook {
@@ -55,5 +56,20 @@ static inline long bloodtest_exit_mm(bool group_dead)
 {
 	return group_dead ? bloodtest_hook(BLOODTEST_HOOK_EXIT_MM, -1) : -1;
 }
+
+/* Around a lock's call to schedule(). These are needed before any checkup begins. */
+static inline void bloodtest_lock_wait_begin(void *lock, unsigned long type)
+{
+#ifdef CONFIG_BLOODTEST_WAITS
+	current->bloodtest.lock = (unsigned long)lock | type;
+#endif
+}
+
+static inline void bloodtest_lock_wait_end(void)
+{
+	bloodtest_lock_wait_begin(NULL, 0);
+}
+
+dev_t super_dev_of_freeze_sem(const void *sem);
 
 #endif /* _LINUX_BLOODTEST_H */

@@ -39,6 +39,10 @@ static const unsigned int divisors[BLOODTEST_NR_SHARES] = {
 	[BLOODTEST_SHARE_SAMPLES]	= 4,
 	[BLOODTEST_SHARE_MAP_LOGS]	= 12,
 	[BLOODTEST_SHARE_MAPS]		= 16,
+	[BLOODTEST_SHARE_SLEEP_TABLES]	= 16,
+	[BLOODTEST_SHARE_SLEEPS]	= 16,
+	[BLOODTEST_SHARE_ASLEEP]	= 8,
+	[BLOODTEST_SHARE_WAIT_STACKS]	= 32,
 };
 
 /* The most that one checkup's buffers may take, in bytes. */

@@ -11,7 +11,8 @@
 #define MIN_MEMORY	SZ_1M
 #define PROFILE_FLAGS	(BLOODTEST_START_FREQ | BLOODTEST_START_OVERWRITE | \
 			 BLOODTEST_START_CGROUP | BLOODTEST_START_FIT)
-#define START_FLAGS	(PROFILE_FLAGS | BLOODTEST_START_NOHZ_FULL | BLOODTEST_START_STUCK)
+#define START_FLAGS	(PROFILE_FLAGS | BLOODTEST_START_NOHZ_FULL | BLOODTEST_START_STUCK | \
+			 BLOODTEST_START_WAITS)
 #define EVENT_FLAGS	(BLOODTEST_EVENT_EXCLUDE_USER | BLOODTEST_EVENT_EXCLUDE_KERNEL)
 
 static_assert(sizeof(struct bloodtest_start) == BLOODTEST_START_SIZE_VER0);
@@ -168,7 +169,10 @@ struct bloodtest_checkup *bloodtest_create_from_user(struct file *file,
 
 	config.memory_limit = start.memory_limit;
 	config.addresses = kallsyms_show_value(file->f_cred);
+	config.nohz_full = start.flags & BLOODTEST_START_NOHZ_FULL;
 
+	if (start.flags & BLOODTEST_START_WAITS)
+		config.collect |= BLOODTEST_COLLECT(waits);
 	if (start.flags & BLOODTEST_START_STUCK) {
 		/* As for /proc/PID/stack; stuck.c checks each task too. */
 		if (!capable(CAP_SYS_ADMIN))

@@ -47,9 +47,10 @@ struct bloodtest_event {
 #define BLOODTEST_START_FREQ		0x01U	/* sample_period is in Hz */
 #define BLOODTEST_START_OVERWRITE	0x02U	/* keep the newest samples */
 #define BLOODTEST_START_CGROUP		0x04U	/* cgroup_fd is valid */
-#define BLOODTEST_START_NOHZ_FULL	0x08U	/* open events on nohz_full CPUs */
+#define BLOODTEST_START_NOHZ_FULL	0x08U	/* nohz_full CPUs may be interrupted */
 #define BLOODTEST_START_STUCK		0x10U	/* stacks of blocked threads */
 #define BLOODTEST_START_FIT		0x20U	/* with FREQ: lower the rate to fit */
+#define BLOODTEST_START_WAITS		0x40U	/* why each thread slept */
 
 /**
  * struct bloodtest_start - what to measure; all zero but @size is accounting only
@@ -227,6 +228,49 @@ struct bloodtest_field_desc {
 
 /* "flags" in the stream "maps" */
 #define BLOODTEST_MAP_DELETED		0x01U	/* the file has no name any more */
+
+/* "kind" in the streams "sleeps" and "asleep" */
+enum bloodtest_wait_kind {
+	BLOODTEST_WAIT_OTHER,		/* see its stack */
+	BLOODTEST_WAIT_IDLE,
+	BLOODTEST_WAIT_DISK,
+	BLOODTEST_WAIT_MEMORY,
+	BLOODTEST_WAIT_KERNEL_LOCK,
+	BLOODTEST_WAIT_FILE_LOCK,
+	BLOODTEST_WAIT_FUTEX,
+	BLOODTEST_WAIT_PIPE,
+	BLOODTEST_WAIT_SOCKET,
+	BLOODTEST_WAIT_FILE_SYSTEM,	/* only a reader finds this, from the stack */
+	BLOODTEST_WAIT_CHILD,
+	BLOODTEST_WAIT_SUSPENDED,
+};
+
+/* "detail" in the same streams; 0 if there is none */
+enum bloodtest_wait_detail {
+	BLOODTEST_WAIT_READ = 1,
+	BLOODTEST_WAIT_WRITE,		/* or connect() */
+	BLOODTEST_WAIT_POLL,
+	BLOODTEST_WAIT_TIMER,
+	BLOODTEST_WAIT_MUTEX,
+	BLOODTEST_WAIT_RWSEM,
+	BLOODTEST_WAIT_RT_MUTEX,
+	BLOODTEST_WAIT_MMAP_LOCK,	/* its own */
+	BLOODTEST_WAIT_FROZEN_FS,
+	BLOODTEST_WAIT_STOPPED,
+	BLOODTEST_WAIT_TRACED,
+	BLOODTEST_WAIT_FROZEN,
+	BLOODTEST_WAIT_REFUSED,		/* no sleep: a try of a file lock failed */
+};
+
+/* "flags" in the same streams */
+#define BLOODTEST_WAIT_LIKELY		0x01U	/* the waker or holder is not certain */
+#define BLOODTEST_WAIT_DENIED		0x02U	/* the caller may not trace the thread */
+#define BLOODTEST_WAIT_MERGED		0x04U	/* of all objects and wakers */
+
+/* "timing" in the stream "waits": whether sleeps that ended were timed, or why not */
+#define BLOODTEST_TIMING_ON		0
+#define BLOODTEST_TIMING_NOHZ_FULL	1
+#define BLOODTEST_TIMING_NO_PROBES	2
 
 /* A kernel frame whose symbol did not fit in the stream "symbols" */
 #define BLOODTEST_NO_SYMBOL		0xffffffffU

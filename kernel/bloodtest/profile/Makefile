@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-obj-y += ping.o event.o sampler.o
+obj-y += event.o sampler.o
 obj-y += counters.o
 obj-y += profile.o
 obj-y += maps.o

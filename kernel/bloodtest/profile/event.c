@@ -13,8 +13,8 @@
 #include <linux/security.h>
 #include <linux/tick.h>
 
+#include "../ping.h"
 #include "event.h"
-#include "ping.h"
 
 /* The clock events' timer goes no faster, whatever the period says. */
 #define MIN_CLOCK_PERIOD_NS	10000

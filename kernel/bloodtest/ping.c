@@ -3,8 +3,9 @@
  * Whether a CPU takes interrupts.
  *
  * Perf opens, enables, disables and releases an event by an IPI, and spins until
- * the CPU answers. One that is locked up would take the caller's CPU with it. So
- * first send an interrupt that can be waited for with a timeout.
+ * the CPU answers. So does the change of a static key. A CPU that is locked up
+ * would take the caller's CPU with it. So first send an interrupt that can be
+ * waited for with a timeout.
  */
 #include <linux/delay.h>
 #include <linux/irq_work.h>
