@@ -5,3 +5,4 @@ obj-$(CONFIG_BLOODTEST_DEBUGFS) += debugfs_kunit.o
 obj-y += checkup_kunit.o
 obj-y += cpu_kunit.o
 obj-y += delta_kunit.o
+obj-$(CONFIG_BLOODTEST_WAITS) += sleeps_kunit.o

@@ -40,6 +40,7 @@ static const struct bloodtest_field thread_fields[] = {
 	BLOODTEST_FIELD(struct bloodtest_thread_record, u64, cgroup_id),
 	BLOODTEST_FIELD_CHARS(struct bloodtest_thread_record, comm),
 	BLOODTEST_FIELD_NS(struct bloodtest_thread_record, interval_ns),
+	BLOODTEST_FIELD_NS(struct bloodtest_thread_record, alive_ns),
 	COUNTER("cpu_ns", BLOODTEST_CPU_NS, "ns"),
 	COUNTER("user_ns", BLOODTEST_USER_NS, "ns"),
 	COUNTER("system_ns", BLOODTEST_SYSTEM_NS, "ns"),
@@ -183,9 +184,9 @@ static void split_cpu_time(struct bloodtest_thread_record *record)
  * The counters are by the scheduler's clock, which runs a little apart from ours.
  * CPU time is kept exact, and the wait gives way.
  */
-static void limit_wait(u64 *counters, u64 from_ns, u64 to_ns)
+static void limit_wait(u64 *counters, u64 alive_ns)
 {
-	s64 room = to_ns - from_ns - counters[BLOODTEST_CPU_NS];
+	s64 room = alive_ns - counters[BLOODTEST_CPU_NS];
 
 	counters[BLOODTEST_WAIT_NS] = min_t(u64, counters[BLOODTEST_WAIT_NS], max(room, 0LL));
 }
@@ -216,6 +217,7 @@ static void add_record(struct bloodtest_deltas *deltas, const struct bloodtest_s
 	u64 counters[BLOODTEST_NR_THREAD_COUNTERS];
 	struct bloodtest_thread_record *record;
 	u32 flags = snapshot->flags;
+	u64 alive_ns;
 
 	from = find_renamed(deltas, to);
 	if (!from) {
@@ -241,7 +243,8 @@ static void add_record(struct bloodtest_deltas *deltas, const struct bloodtest_s
 
 	for (int i = 0; i < BLOODTEST_NR_THREAD_COUNTERS; i++)
 		counters[i] = max(to->counters[i], from->counters[i]) - from->counters[i];
-	limit_wait(counters, max(from->time_ns, to->start_ns), to->time_ns);
+	alive_ns = max_t(s64, to->time_ns - max(from->time_ns, to->start_ns), 0);
+	limit_wait(counters, alive_ns);
 
 	record = bloodtest_pages_add(deltas->records, BLOODTEST_GFP);
 	if (!record) {
@@ -262,6 +265,7 @@ static void add_record(struct bloodtest_deltas *deltas, const struct bloodtest_s
 	memcpy(record->counters, counters, sizeof(counters));
 	record->interval_ns = max(interval(deltas, snapshot, baseline),
 				  counters[BLOODTEST_CPU_NS] + counters[BLOODTEST_WAIT_NS]);
+	record->alive_ns = alive_ns;
 	split_cpu_time(record);
 
 	if (flags & BLOODTEST_TASK_NO_BASELINE)

@@ -39,6 +39,7 @@ struct bloodtest_thread_record {
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];
 	u64 interval_ns;
+	u64 alive_ns;
 	u64 counters[BLOODTEST_NR_THREAD_COUNTERS];
 };
 
@@ -55,7 +56,7 @@ extern const struct bloodtest_layout bloodtest_thread_layout;
  */
 struct bloodtest_reading {
 	const void *task;
-	u64 time_ns;
+	aligned_u64 time_ns;
 	u64 start_ns;
 	u32 tid;
 	u32 exec_id;

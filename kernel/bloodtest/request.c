@@ -171,7 +171,7 @@ struct bloodtest_checkup *bloodtest_create_from_user(struct file *file,
 	config.addresses = kallsyms_show_value(file->f_cred);
 	config.nohz_full = start.flags & BLOODTEST_START_NOHZ_FULL;
 
-	if (start.flags & BLOODTEST_START_WAITS)
+	if (IS_ENABLED(CONFIG_BLOODTEST_WAITS) && start.flags & BLOODTEST_START_WAITS)
 		config.collect |= BLOODTEST_COLLECT(waits);
 	if (start.flags & BLOODTEST_START_STUCK) {
 		/* As for /proc/PID/stack; stuck.c checks each task too. */

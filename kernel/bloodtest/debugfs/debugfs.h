@@ -36,7 +36,6 @@ struct bloodtest_recorder {
 
 /* Never held across a run, a copy to or from user space, or the removal of a file. */
 extern struct mutex bloodtest_settings_lock;
-
 extern struct bloodtest_recorder bloodtest_task_recorder;
 extern struct bloodtest_recorder bloodtest_perf_recorder;
 

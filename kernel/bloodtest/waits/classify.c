@@ -8,6 +8,7 @@
 #include <linux/cgroup.h>
 #include <linux/fdtable.h>
 #include <linux/fs.h>
+#include <linux/futex.h>
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
@@ -29,7 +30,7 @@ enum call {
 	CALL_CLONE,
 };
 
-static enum call group_of(long nr)
+static __always_inline enum call group_of(long nr)
 {
 	switch (nr) {
 	case __NR_read:
@@ -109,7 +110,7 @@ static enum call group_of(long nr)
 	}
 }
 
-static enum call call_of(struct task_struct *task)
+static __always_inline enum call call_of(struct task_struct *task)
 {
 	/* A compat task's numbers are different. */
 	if (syscall_get_arch(task) != syscall_get_arch(&init_task))
@@ -117,12 +118,21 @@ static enum call call_of(struct task_struct *task)
 	return group_of(syscall_get_nr(task, task_pt_regs(task)));
 }
 
-static unsigned long first_argument(struct task_struct *task)
+static __always_inline unsigned long argument(struct task_struct *task, unsigned int nr)
 {
 	unsigned long args[6];
 
 	syscall_get_arguments(task, task_pt_regs(task), args);
-	return args[0];
+	return args[nr];
+}
+
+/* A contended mutex of glibc's, or of Rust's, has the value 2. */
+static bool waits_for_mutex(struct task_struct *task)
+{
+	int command = argument(task, 1) & FUTEX_CMD_MASK;
+
+	return (command == FUTEX_WAIT && (u32)argument(task, 2) == 2) ||
+	       command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2;
 }
 
 static bool makes_no_calls(struct task_struct *task)
@@ -143,12 +153,13 @@ bool bloodtest_is_sending(void)
  */
 static umode_t read_file(struct task_struct *task, struct bloodtest_wait *wait)
 {
-	unsigned int fd = first_argument(task);
+	unsigned int fd = argument(task, 0);
 	struct inode *inode;
 	struct file *file;
 
 	guard(rcu)();
 	file = task->files ? files_lookup_fd_raw(task->files, fd) : NULL;
+	/* The file can be in the middle of its reuse. */
 	inode = file ? data_race(READ_ONCE(file->f_inode)) : NULL;
 	if (!inode)
 		return S_IFREG;
@@ -189,8 +200,9 @@ static void classify_call(struct task_struct *task, enum call call, umode_t type
 	case CALL_LOCK:
 		return set(wait, BLOODTEST_WAIT_FILE_LOCK, 0);
 	case CALL_FUTEX:
-		wait->object = first_argument(task);
-		return set(wait, BLOODTEST_WAIT_FUTEX, 0);
+		wait->object = argument(task, 0);
+		return set(wait, BLOODTEST_WAIT_FUTEX,
+			   waits_for_mutex(task) ? BLOODTEST_WAIT_MUTEX : 0);
 	case CALL_POLL:
 		return set(wait, BLOODTEST_WAIT_IDLE, BLOODTEST_WAIT_POLL);
 	case CALL_TIMER:
@@ -216,6 +228,7 @@ static bool in_memstall(struct task_struct *task)
 static bool on_rt_mutex(struct task_struct *task)
 {
 #ifdef CONFIG_RT_MUTEXES
+	/* At a wakeup, the waker may be about to clear it. */
 	return data_race(task->pi_blocked_on);
 #else
 	return false;
@@ -239,7 +252,8 @@ void bloodtest_classify(struct task_struct *task, unsigned int state, struct blo
 		return set(wait, BLOODTEST_WAIT_SUSPENDED, BLOODTEST_WAIT_TRACED);
 	if (state & __TASK_STOPPED)
 		return set(wait, BLOODTEST_WAIT_SUSPENDED, BLOODTEST_WAIT_STOPPED);
-	if (state & TASK_FROZEN || cgroup_task_frozen(task))
+	/* The parent in vfork() passes for frozen too, but its sleep is uninterruptible. */
+	if (state & TASK_FROZEN || (cgroup_task_frozen(task) && state & TASK_INTERRUPTIBLE))
 		return set(wait, BLOODTEST_WAIT_SUSPENDED, BLOODTEST_WAIT_FROZEN);
 	if (state & (TASK_NOLOAD | TASK_PARKED))
 		return set(wait, BLOODTEST_WAIT_IDLE, 0);

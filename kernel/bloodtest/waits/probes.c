@@ -16,7 +16,7 @@
 #include "waits.h"
 
 /* A checkup waits this long for the probes, and then does without. */
-#define ATTACH_TIMEOUT_MS	250
+#define ATTACH_TIMEOUT_MS	700
 /* They stay for this long, so that checkups back to back attach them once. */
 #define LINGER_MS		50
 #define RETRY_MS		1000
@@ -37,15 +37,18 @@ static DECLARE_WAIT_QUEUE_HEAD(attach_queue);
 static __always_inline void add_sleep(struct task_struct *task, const struct bloodtest_wait *wait,
 				      u64 from_ns, u64 now)
 {
-	guard(raw_spinlock)(this_cpu_ptr(&bloodtest_probe_lock));
+	raw_spinlock_t *lock = this_cpu_ptr(&bloodtest_probe_lock);
+	unsigned long slots = READ_ONCE(listening);
 
-	for (unsigned long slots = READ_ONCE(listening); slots; slots &= slots - 1) {
+	raw_spin_lock(lock);
+	for (; slots; slots &= slots - 1) {
 		/* Pairs with the release in bloodtest_probes_listen(). */
 		struct bloodtest_waits *waits = smp_load_acquire(&listeners[__ffs(slots)]);
 
 		if (waits)
 			bloodtest_sleeps_add(waits, task, wait, from_ns, now);
 	}
+	raw_spin_unlock(lock);
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
@@ -144,11 +147,11 @@ static void update_probes(struct work_struct *work)
 	static unsigned int nr;		/* registered; a work item never runs twice at once */
 	unsigned int wanted;
 
-	scoped_guard(spinlock, &users_lock) {
-		wanted = nr_users ? ARRAY_SIZE(probes) : 0;
-		if (!wanted)
-			attached = false;
-	}
+	spin_lock(&users_lock);
+	wanted = nr_users ? ARRAY_SIZE(probes) : 0;
+	if (!wanted)
+		WRITE_ONCE(attached, false);
+	spin_unlock(&users_lock);
 
 	if (nr != wanted && all_cpus_answer()) {
 		while (nr < wanted &&
@@ -162,8 +165,9 @@ static void update_probes(struct work_struct *work)
 	if (nr != wanted) {
 		queue_delayed_work(system_highpri_wq, &update_work, msecs_to_jiffies(RETRY_MS));
 	} else if (wanted) {
-		scoped_guard(spinlock, &users_lock)
-			WRITE_ONCE(attached, true);
+		spin_lock(&users_lock);
+		WRITE_ONCE(attached, true);
+		spin_unlock(&users_lock);
 		wake_up_all(&attach_queue);
 	}
 }
@@ -179,12 +183,11 @@ int bloodtest_probes_get(void)
 {
 	long left;
 
-	scoped_guard(spinlock, &users_lock) {
-		nr_users++;
-		if (attached)
-			return 0;
+	spin_lock(&users_lock);
+	nr_users++;
+	if (!attached)
 		queue_update(0);
-	}
+	spin_unlock(&users_lock);
 	left = wait_event_killable_timeout(attach_queue, READ_ONCE(attached),
 					   msecs_to_jiffies(ATTACH_TIMEOUT_MS));
 	return left > 0 ? 0 : left ? -EINTR : -ETIMEDOUT;
@@ -192,9 +195,10 @@ int bloodtest_probes_get(void)
 
 void bloodtest_probes_put(void)
 {
-	guard(spinlock)(&users_lock);
+	spin_lock(&users_lock);
 	if (!--nr_users)
 		queue_update(LINGER_MS);
+	spin_unlock(&users_lock);
 }
 
 /*
@@ -203,16 +207,16 @@ void bloodtest_probes_put(void)
  */
 bool bloodtest_probes_listen(struct bloodtest_waits *waits)
 {
-	guard(spinlock)(&users_lock);
-	if (!~listening)
-		return false;
-
-	waits->slot = ffz(listening);
-	waits->listening = true;
-	/* Pairs with the acquire in add_sleep(). */
-	smp_store_release(&listeners[waits->slot], waits);
-	WRITE_ONCE(listening, listening | BIT(waits->slot));
-	return true;
+	spin_lock(&users_lock);
+	waits->listening = ~listening;
+	if (waits->listening) {
+		waits->slot = ffz(listening);
+		/* Pairs with the acquire in add_sleep(). */
+		smp_store_release(&listeners[waits->slot], waits);
+		WRITE_ONCE(listening, listening | BIT(waits->slot));
+	}
+	spin_unlock(&users_lock);
+	return waits->listening;
 }
 
 /* When this returns, no probe uses the collector. */
@@ -223,11 +227,11 @@ void bloodtest_probes_stop(struct bloodtest_waits *waits)
 	if (!waits->listening)
 		return;
 
-	scoped_guard(spinlock, &users_lock) {
-		waits->listening = false;
-		WRITE_ONCE(listeners[waits->slot], NULL);
-		WRITE_ONCE(listening, listening & ~BIT(waits->slot));
-	}
+	spin_lock(&users_lock);
+	waits->listening = false;
+	WRITE_ONCE(listeners[waits->slot], NULL);
+	WRITE_ONCE(listening, listening & ~BIT(waits->slot));
+	spin_unlock(&users_lock);
 	for_each_possible_cpu(cpu) {
 		raw_spin_lock_irq(per_cpu_ptr(&bloodtest_probe_lock, cpu));
 		raw_spin_unlock_irq(per_cpu_ptr(&bloodtest_probe_lock, cpu));
