@@ -164,7 +164,7 @@ u64 turn_wait_ns(const struct checkup *checkup)
 
 /* The cost comes last, so that it counts the others. */
 static void (*const steps[])(struct capture *capture, struct checkup *checkup) = {
-	add_helpers, add_cmdlines, add_profile, add_counters, add_vitals, add_cost,
+	add_helpers, add_holders, add_cmdlines, add_profile, add_counters, add_vitals, add_cost,
 };
 
 struct checkup *capture_checkup(const struct request *request)
@@ -194,6 +194,7 @@ struct checkup *capture_checkup(const struct request *request)
 	capture.about = (struct about){
 		.tool_version = TOOL_VERSION,
 		.asked_ns = capture.duration_ns,
+		.no_waits = request->no_waits ? "--no-waits was given" : NULL,
 		.tool_pid = getpid(),
 		.scope_pid = request->scope.pid,
 		.scope_cgroup = request->scope.cgroup,

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "capture/steps.h"
+#include "file/wait_streams.h"
 
 /* Below this, asking what is available would cost more than it can save. */
-#define SMALL_BYTES	(256 << 10)
+#define SMALL_BYTES	(256ULL << 10)
 
 /* What the models, the report and the saved copy take for each record, at most. */
 static const struct {
@@ -17,6 +18,7 @@ static const struct {
 	{ &sample_layout, 512 },
 	{ &mapping_layout, 160 },
 	{ &stuck_layout, 512 },
+	{ &sleep_layout, 128 },
 };
 
 /* The number after @key in a file, or NOT_MEASURED. */
@@ -96,7 +98,7 @@ void trim_to_fit(struct container *container, u64 (*allowed)(void))
 	for (size_t i = 0; i < ARRAY_SIZE(costs); i++)
 		for_each_stream(stream, container, costs[i].layout->name)
 			needed += stream->count * costs[i].bytes;
-	room = needed > SMALL_BYTES ? max(allowed(), (u64)SMALL_BYTES) : needed;
+	room = needed > SMALL_BYTES ? max(allowed(), SMALL_BYTES) : needed;
 	if (needed <= room || !threads || !processes)
 		return;
 

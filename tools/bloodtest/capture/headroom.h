@@ -8,7 +8,7 @@
 /* The tool takes at most this part of what is available. */
 #define HEADROOM_DIVISOR	4
 /* What a thread that ran costs the tool, with its process */
-#define THREAD_BYTES		1536
+#define THREAD_BYTES		2048
 
 /*
  * The bytes that the tool may still allocate, by what the machine and each of

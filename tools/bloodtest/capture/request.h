@@ -20,6 +20,7 @@ struct request {
 	struct scope scope;		/* its command lines are read; its cgroup is sampled */
 	bool no_cmdline;
 	bool no_boost;
+	bool no_waits;
 
 	bool no_profile;
 	bool overwrite;

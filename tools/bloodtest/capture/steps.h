@@ -55,6 +55,7 @@ void probes_free(struct capture *capture);
 
 /* The steps after the window. Each adds streams to a checkup that has its accounts. */
 void add_helpers(struct capture *capture, struct checkup *checkup);
+void add_holders(struct capture *capture, struct checkup *checkup);
 void add_cmdlines(struct capture *capture, struct checkup *checkup);
 void add_profile(struct capture *capture, struct checkup *checkup);
 void add_counters(struct capture *capture, struct checkup *checkup);

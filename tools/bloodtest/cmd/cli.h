@@ -52,6 +52,7 @@ extern const struct cli_option common_options[], watch_options[];
 struct settings {
 	struct request request;
 	const struct format *format;	/* NULL if not given, which means text */
+	bool off_cpu;
 	const char *output;		/* NULL for standard output */
 };
 

@@ -94,6 +94,13 @@ static int verify_no_profile(void)
 	return 0;
 }
 
+static int verify_off_cpu(void)
+{
+	if (!settings.format || !settings.format->stacks)
+		return fail("--off-cpu needs --format folded or --format pprof");
+	return request->no_waits ? fail("--off-cpu cannot go with --no-waits") : 0;
+}
+
 static int set_hz(const char *value)
 {
 	if (parse_number("-F", value, 1, INT32_MAX, &request->hz))
@@ -212,12 +219,17 @@ const struct cli_option common_options[] = {
 	  FOR_SCOPE, .set = set_cgroup },
 	{ "all", 'a', NULL, "list every row, not only the top ones",
 	  FOR_FORMAT, .flag = &settings.request.scope.all },
+	{ "off-cpu", 0, NULL,
+	  "for folded and pprof: stacks by time asleep; with --all, idle ones too",
+	  FOR_REPORT, .flag = &settings.off_cpu, .verify = verify_off_cpu },
 	{ "no-cmdline", 0, NULL, "leave out command lines, which can hold secrets",
 	  FOR_CAPTURE | FOR_REPORT, .flag = &settings.request.no_cmdline },
 	{ "source", 0, "SOURCE", "kernel, proc, or auto (the default), which falls back on /proc",
 	  FOR_CAPTURE, .set = set_source },
 	{ "no-boost", 0, NULL, "do not use real-time priority to be on time",
 	  FOR_CAPTURE, .flag = &settings.request.no_boost },
+	{ "no-waits", 0, NULL, "do not find out why threads sleep",
+	  FOR_CAPTURE, .flag = &settings.request.no_waits },
 	{ "no-profile", 0, NULL, "sample no call stacks",
 	  FOR_CAPTURE, .flag = &settings.request.no_profile, .verify = verify_no_profile },
 	{ "frequency", 'F', "HZ",
@@ -230,7 +242,7 @@ const struct cli_option common_options[] = {
 	  FOR_CAPTURE, .flag = &settings.request.overwrite },
 	{ "count", 0, "EVENT,...", "count these events (default: instructions,cycles)",
 	  FOR_CAPTURE, .set = set_count },
-	{ "nohz-full", 0, NULL, "sample and count on nohz_full CPUs too, which interrupts them",
+	{ "nohz-full", 0, NULL, "sample, count and time sleeps though it interrupts nohz_full CPUs",
 	  FOR_CAPTURE, .flag = &settings.request.nohz_full },
 	{ "check", 0, NULL,
 	  "print one line; exit 0 (healthy), 1 (warning), 2 (critical) or 3 (unknown)",

@@ -10,8 +10,11 @@ static struct report *report_on(const struct checkup *checkup)
 {
 	struct report *report = checkup ? report_new(checkup, &settings.request.scope) : NULL;
 
-	if (report)
-		report->no_cmdline = settings.request.no_cmdline;
+	if (!report)
+		return NULL;
+	report->no_cmdline = settings.request.no_cmdline;
+	if (settings.off_cpu)
+		report->profile = profile_off_cpu(checkup, report->view, report->scope.all);
 	return report;
 }
 

@@ -124,6 +124,12 @@ static inline bool field_recorded(const struct field *field)
 	return field->count;
 }
 
+/* Whether a loop over very many records may copy it straight into a number of that size. */
+static inline bool field_is_plain(const struct field *field, size_t size)
+{
+	return field_recorded(field) && field->size == size && !field->swapped;
+}
+
 /* @index must be below stream->count. */
 static inline const void *stream_record(const struct stream *stream, size_t index)
 {

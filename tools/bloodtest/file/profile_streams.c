@@ -14,12 +14,14 @@ static const struct member sample_members[] = {
 	MEMBER(struct raw_sample, nr_kernel),
 	MEMBER(struct raw_sample, nr_user),
 };
+
 const struct layout sample_layout = LAYOUT("samples", struct raw_sample, sample_members);
 
 static const struct member kernel_symbol_members[] = {
 	MEMBER_TEXT(struct kernel_symbol, name),
 	MEMBER_TEXT(struct kernel_symbol, module),
 };
+
 const struct layout kernel_symbol_layout =
 	LAYOUT("symbols", struct kernel_symbol, kernel_symbol_members);
 
@@ -39,6 +41,7 @@ static const struct member mapping_members[] = {
 	MEMBER_ARRAY(struct mapping_record, build_id),
 	MEMBER(struct mapping_record, build_id_size),
 };
+
 const struct layout mapping_layout = LAYOUT("maps", struct mapping_record, mapping_members);
 
 static const struct member saved_profile_members[] = {
@@ -53,6 +56,7 @@ static const struct member saved_profile_members[] = {
 	MEMBER(struct saved_profile, last_ns),
 	MEMBER(struct saved_profile, unread_files),
 };
+
 const struct layout saved_profile_layout =
 	LAYOUT("profile", struct saved_profile, saved_profile_members);
 
@@ -67,12 +71,14 @@ static const struct member saved_stack_members[] = {
 	MEMBER(struct saved_stack, samples),
 	MEMBER(struct saved_stack, period),
 };
+
 const struct layout saved_stack_layout =
 	LAYOUT("profile_stacks", struct saved_stack, saved_stack_members);
 
 static const struct member saved_calls_members[] = {
 	MEMBER_ARRAY(struct saved_calls, frames),
 };
+
 const struct layout saved_calls_layout =
 	LAYOUT("profile_calls", struct saved_calls, saved_calls_members);
 
@@ -82,6 +88,7 @@ static const struct member saved_frame_members[] = {
 	MEMBER(struct saved_frame, offset),
 	MEMBER(struct saved_frame, kernel),
 };
+
 const struct layout saved_frame_layout =
 	LAYOUT("profile_frames", struct saved_frame, saved_frame_members);
 
@@ -95,6 +102,7 @@ static const struct member stuck_members[] = {
 	MEMBER_ARRAY(struct stuck_record, frames),
 	MEMBER(struct stuck_record, denied),
 };
+
 const struct layout stuck_layout = LAYOUT("stuck", struct stuck_record, stuck_members);
 
 static const struct member event_count_members[] = {
@@ -107,6 +115,7 @@ static const struct member event_count_members[] = {
 	MEMBER(struct event_count, running_ns),
 	MEMBER(struct event_count, covered),
 };
+
 const struct layout sampling_layout = LAYOUT("sampling", struct event_count, event_count_members);
 const struct layout counters_layout = LAYOUT("counters", struct event_count, event_count_members);
 
@@ -116,5 +125,6 @@ static const struct member counter_members[] = {
 	MEMBER_TEXT(struct counter_record, unit),
 	MEMBER_TEXT(struct counter_record, scale),
 };
+
 const struct layout counter_events_layout =
 	LAYOUT("counter_events", struct counter_record, counter_members);

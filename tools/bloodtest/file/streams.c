@@ -8,6 +8,7 @@ static const struct member about_members[] = {
 	MEMBER_TEXT(struct about, source_reason),
 	MEMBER(struct about, measured),
 	MEMBER_TEXT(struct about, no_stacks),
+	MEMBER_TEXT(struct about, no_waits),
 	MEMBER_TEXT(struct about, hostname),
 	MEMBER_TEXT(struct about, release),
 	MEMBER_TEXT(struct about, machine),
@@ -22,6 +23,7 @@ static const struct member about_members[] = {
 	MEMBER_TEXT(struct about, scope_cgroup),
 	MEMBER_TEXT(struct about, cgroups),
 };
+
 const struct layout about_layout = LAYOUT("checkup", struct about, about_members);
 
 static const struct member cost_members[] = { MEMBER(struct cost, cpu_ns) };
@@ -45,6 +47,7 @@ static const struct member cpu_members[] = {
 	MEMBER(struct cpu_record, guest_nice_ns),
 	MEMBER(struct cpu_record, interrupt_ns),
 };
+
 const struct layout cpu_layout = LAYOUT("cpus", struct cpu_record, cpu_members);
 
 static const struct member walks_members[] = {
@@ -53,12 +56,14 @@ static const struct member walks_members[] = {
 	MEMBER(struct walks, nr_threads),
 	MEMBER(struct walks, dropped_cpu_ns),
 };
+
 const struct layout walks_layout = LAYOUT("walks", struct walks, walks_members);
 
 #define USAGE(member) \
 	{ #member, BLOODTEST_TYPE_UNSIGNED, offsetof(struct thread_record, usage.member), 8, 1 }
 
-static_assert(sizeof(struct usage) == NR_USAGE_FIELDS * sizeof(u64), "update NR_USAGE_FIELDS");
+static_assert(offsetof(struct usage, sleep_ns) == NR_USAGE_FIELDS * sizeof(u64),
+	      "update NR_USAGE_FIELDS");
 
 /* The usage comes first, in the order of its struct. */
 static const struct member thread_members[] = {
@@ -87,7 +92,9 @@ static const struct member thread_members[] = {
 	MEMBER(struct thread_record, cpu),
 	MEMBER(struct thread_record, cgroup_id),
 	MEMBER(struct thread_record, interval_ns),
+	MEMBER(struct thread_record, alive_ns),
 };
+
 const struct layout thread_layout = LAYOUT("threads", struct thread_record, thread_members);
 
 static const struct member process_members[] = {
@@ -105,12 +112,14 @@ static const struct member process_members[] = {
 	MEMBER(struct process_record, swap_bytes),
 	MEMBER(struct process_record, children_cpu_ns),
 };
+
 const struct layout process_layout = LAYOUT("processes", struct process_record, process_members);
 
 static const struct member cgroup_members[] = {
 	MEMBER(struct cgroup_record, id),
 	MEMBER_TEXT(struct cgroup_record, path),
 };
+
 const struct layout cgroup_layout = LAYOUT("cgroups", struct cgroup_record, cgroup_members);
 
 static const struct member cmdline_members[] = {
@@ -118,18 +127,21 @@ static const struct member cmdline_members[] = {
 	MEMBER(struct cmdline, start_ns),
 	MEMBER_TEXT(struct cmdline, cmdline),
 };
+
 const struct layout cmdline_layout = LAYOUT("cmdlines", struct cmdline, cmdline_members);
 
 static const struct member helper_members[] = {
 	MEMBER(struct helper_record, pid),
 	MEMBER(struct helper_record, start_ns),
 };
+
 const struct layout helper_layout = LAYOUT("helpers", struct helper_record, helper_members);
 
 static const struct member reason_members[] = {
 	MEMBER_TEXT(struct saved_reason, what),
 	MEMBER_TEXT(struct saved_reason, reason),
 };
+
 const struct layout reason_layout = LAYOUT("reasons", struct saved_reason, reason_members);
 
 static const struct member vital_members[] = {
@@ -141,12 +153,14 @@ static const struct member vital_members[] = {
 	MEMBER(struct saved_vital, at_least),
 	MEMBER(struct saved_vital, cut_short),
 };
+
 const struct layout vital_layout = LAYOUT("vitals", struct saved_vital, vital_members);
 
 static const struct member error_members[] = {
 	MEMBER(struct kernel_error, age_ns),
 	MEMBER_TEXT(struct kernel_error, text),
 };
+
 const struct layout error_layout =
 	LAYOUT("kernel_errors", struct kernel_error, error_members);
 
@@ -156,10 +170,12 @@ static const struct member victim_members[] = {
 	MEMBER_TEXT(struct oom_victim, comm),
 	MEMBER_TEXT(struct oom_victim, cgroup),
 };
+
 const struct layout victim_layout = LAYOUT("oom_victims", struct oom_victim, victim_members);
 
 static const struct member range_members[] = {
 	MEMBER_TEXT(struct saved_range, name),
 	MEMBER_TEXT(struct saved_range, limit),
 };
+
 const struct layout range_layout = LAYOUT("ranges", struct saved_range, range_members);

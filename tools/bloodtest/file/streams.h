@@ -23,6 +23,7 @@ struct about {
 	const char *source_reason;	/* why not a better one */
 	u64 measured;			/* MEASURED_* */
 	const char *no_stacks;		/* why there is no stream "stuck" */
+	const char *no_waits;		/* or "asleep" */
 	const char *hostname;
 	const char *release;
 	const char *machine;		/* "x86_64" */
@@ -43,6 +44,7 @@ struct cost {
 };
 
 #define NR_USAGE_FIELDS	13
+#define NR_WAIT_KINDS	(BLOODTEST_WAIT_SUSPENDED + 1)
 
 /* What was used in the window. A sum is NOT_MEASURED only if all its terms are. */
 struct usage {
@@ -64,6 +66,9 @@ struct usage {
 		};
 		u64 fields[NR_USAGE_FIELDS];
 	};
+	/* These are not in a thread's record: the model adds them up from the waits. */
+	u64 sleep_ns[NR_WAIT_KINDS];
+	u64 blocked_ns;			/* the sleep of BLOCKED_KINDS */
 };
 
 #define CPU_FIRST_TIME	3		/* the index of busy_ns in cpu_layout */
@@ -107,6 +112,7 @@ struct thread_record {
 	u32 cpu;
 	u64 cgroup_id;
 	u64 interval_ns;		/* between the two readings that the usage is from */
+	u64 alive_ns;			/* the part of that in which it was alive */
 	struct usage usage;
 };
 

@@ -97,6 +97,60 @@ const struct group *blame_heaviest(const struct context *ctx, struct finding *fi
 	return top[0].row;
 }
 
+void add_victim(struct finding *finding, const struct process *process)
+{
+	if (process && finding->nr_victims < MAX_CULPRITS)
+		finding->victims[finding->nr_victims++] = (struct culprit){
+			.pid = process->pid, .comm = process->name, .cgroup = cgroup_of(process),
+		};
+}
+
+static u64 waited(const struct usage *usage, u8 kind)
+{
+	return or_zero(kind == WAIT_RUNNING ? usage->wait_ns : usage->sleep_ns[kind]);
+}
+
+static void find_chain(const struct context *ctx, struct finding *finding,
+		       const struct process *process)
+{
+	struct wait link = link_of(ctx->checkup, process->pid, 0);
+
+	if (link.kind != BLOODTEST_WAIT_DISK)
+		return;
+	link.what = finding->culprits->device ?:
+		    ctx_printf(ctx, "the I/O limit of %s", finding->culprits->cgroup);
+	finding->chain = chain_through(ctx->checkup, link);
+}
+
+void find_victims(const struct context *ctx, struct finding *finding, u8 kind)
+{
+	const struct view *machine = &ctx->accounts->machine;
+	/* A finding on a cgroup's limit names that first. */
+	const char *cgroup = finding->culprits->comm ? NULL : finding->culprits->cgroup;
+	const struct group *top[MAX_CULPRITS + 1] = {};
+
+	for (size_t i = 0; i < machine->nr_rows; i++) {
+		const struct group *row = &machine->rows[i];
+		u64 ns = waited(&row->usage, kind);
+		int place = MAX_CULPRITS;
+
+		if (ns < ctx->checkup->window_ns / 20 || !suspect(ctx, row, cgroup) ||
+		    row->processes[0]->flags & BLOODTEST_TASK_KERNEL)
+			continue;
+		for (; place && (!top[place - 1] || ns > waited(&top[place - 1]->usage, kind));
+		     place--)
+			top[place] = top[place - 1];
+		top[place] = row;
+	}
+	for (int i = 0; i < MAX_CULPRITS && top[i]; i++) {
+		add_victim(finding, top[i]->processes[0]);
+		if (top[i]->count > 1)
+			finding->victims[i].pid = 0;
+		if (kind == BLOODTEST_WAIT_DISK && finding->chain.count < 2)
+			find_chain(ctx, finding, top[i]->processes[0]);
+	}
+}
+
 const char *name_process(const struct context *ctx, const struct process *process)
 {
 	return ctx_printf(ctx, "%s[%u]", process->name, process->pid);

@@ -17,11 +17,26 @@ static const struct {
 	[FINDING_KERNEL_TIME] = { "kernel-time", find_kernel_time },
 	[FINDING_CPU_SATURATED] = { "cpu-saturated", find_cpu_saturated },
 	[FINDING_IO_SATURATED] = { "io-saturated", find_io_saturated },
+	[FINDING_SUSPENDED] = { "suspended", find_hang },
+	[FINDING_STALLED_MOUNT] = { "stalled-mount", find_hang },
+	[FINDING_DEADLOCK] = { "deadlock", find_hang },
+	[FINDING_LOCK_WAIT] = { "lock-wait", find_hang },
+	[FINDING_STALLED_READER] = { "stalled-reader", find_hang },
+	[FINDING_UNANSWERED_REQUESTS] = { "unanswered-requests", find_hang },
 	[FINDING_BLOCKED_TASKS] = { "blocked-tasks", find_blocked_tasks },
 	[FINDING_NETWORK_ERRORS] = { "network-errors", find_network_errors },
 	[FINDING_ZOMBIES] = { "zombies", find_zombies },
 	[FINDING_LIMIT_NEAR] = { "limit-near", find_limit_near },
 	[FINDING_HOT_THREAD] = { "hot-thread", find_hot_thread },
+};
+
+/* What the victims of a finding waited in, for find_victims() */
+static const u8 victim_kinds[NR_FINDINGS] = {
+	[FINDING_CGROUP_MEMORY_LIMIT] = BLOODTEST_WAIT_MEMORY,
+	[FINDING_MEMORY_PRESSURE] = BLOODTEST_WAIT_MEMORY,
+	[FINDING_CPU_THROTTLED] = WAIT_RUNNING,
+	[FINDING_CPU_SATURATED] = WAIT_RUNNING,
+	[FINDING_IO_SATURATED] = BLOODTEST_WAIT_DISK,
 };
 
 const char *finding_name(enum finding_id id)
@@ -45,7 +60,17 @@ const char *verdict_name(enum verdict verdict)
 
 static bool explains(const struct finding *cause, const struct finding *symptom)
 {
-	return cause->id < symptom->id && cause->explains & 1U << symptom->id;
+	if (cause->id >= symptom->id || !(cause->explains & 1U << symptom->id))
+		return false;
+	if (rules[cause->id].find != find_hang)
+		return true;
+	if (cause->severity == SEVERITY_NOTE)
+		return false;
+	/* Its victim must be on the symptom's chain. */
+	for (size_t i = 0; cause->chain.count && i < symptom->chain.count; i++)
+		if (symptom->chain.links[i].tid == cause->chain.links->tid)
+			return true;
+	return false;
 }
 
 /*
@@ -85,6 +110,8 @@ static const char *explain_unknown(const struct context *ctx, const struct vital
 /* Finding nothing proves nothing about what was not measured. */
 static void judge_without_findings(const struct context *ctx, struct findings *findings)
 {
+	bool lost_waits = container_lost(ctx->checkup->container, asleep_layout.name) ||
+			  container_lost(ctx->checkup->container, holder_layout.name);
 	const struct vitals *vitals = ctx->vitals;
 	const struct vital *decisive = NULL;
 	bool bounds = false;
@@ -101,9 +128,11 @@ static void judge_without_findings(const struct context *ctx, struct findings *f
 		if (!decisive && (vital->cut_short || vital->metric->flags & METRIC_ESSENTIAL))
 			decisive = vital;
 	}
-	findings->verdict = decisive ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
+	findings->verdict = decisive || lost_waits ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
 	if (decisive)
 		findings->verdict_text = explain_unknown(ctx, decisive);
+	else if (lost_waits)
+		findings->verdict_text = "Nothing was found, but some waits were not looked into.";
 	else if (gaps)
 		findings->verdict_text =
 			ctx_printf(ctx, "Nothing was found wrong; %zu %s not measured%s.", gaps,
@@ -118,16 +147,26 @@ const struct findings *findings_find(const struct checkup *checkup)
 	struct context ctx = {
 		checkup, checkup->accounts, checkup->vitals,
 		checkup->profile->cgroup ? &narrowed : checkup->profile, checkup->arena,
+		hangs_find(checkup), 0,
 	};
 	struct findings *findings = arena_alloc(checkup->arena, 1, sizeof(*findings));
-	const struct finding *first = findings->list;
-	struct finding found[NR_FINDINGS];
+	struct finding found[MAX_FINDINGS];
+	const struct finding *first;
 	size_t count = 0;
 
 	for (int id = 0; id < NR_FINDINGS; id++) {
-		found[count] = (struct finding){ .id = id, .severity = SEVERITY_WARNING };
-		count += rules[id].find(&ctx, &found[count]);
+		size_t most = rules[id].find == find_hang ? MOST_OF_AN_ID : 1;
+
+		for (ctx.earlier = 0; ctx.earlier < most; ctx.earlier++, count++) {
+			found[count] = (struct finding){ .id = id, .severity = SEVERITY_WARNING };
+			if (!rules[id].find(&ctx, &found[count]))
+				break;
+			if (victim_kinds[id])
+				find_victims(&ctx, &found[count], victim_kinds[id]);
+		}
 	}
+	findings->list = arena_alloc(checkup->arena, count, sizeof(*findings->list));
+	first = findings->list;
 	rank(found, count, findings);
 
 	if (count && first->severity > SEVERITY_NOTE) {

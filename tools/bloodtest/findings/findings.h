@@ -4,6 +4,7 @@
 #define BLOODTEST_FINDINGS_H
 
 #include "model/vitals/vitals.h"
+#include "model/waits/chain.h"
 
 /* Among findings of one severity, this is the order shown: causes come first. */
 enum finding_id {
@@ -18,6 +19,12 @@ enum finding_id {
 	FINDING_KERNEL_TIME,
 	FINDING_CPU_SATURATED,
 	FINDING_IO_SATURATED,
+	FINDING_SUSPENDED,
+	FINDING_STALLED_MOUNT,
+	FINDING_DEADLOCK,
+	FINDING_LOCK_WAIT,
+	FINDING_STALLED_READER,
+	FINDING_UNANSWERED_REQUESTS,
 	FINDING_BLOCKED_TASKS,
 	FINDING_NETWORK_ERRORS,
 	FINDING_ZOMBIES,
@@ -51,6 +58,9 @@ struct culprit {
 
 #define MAX_CULPRITS	6
 #define MAX_EVIDENCE	6
+/* The findings on waits can each come this often; the others, once. */
+#define MOST_OF_AN_ID	3
+#define MAX_FINDINGS	(NR_FINDINGS * MOST_OF_AN_ID)
 
 struct finding {
 	enum finding_id id;
@@ -62,12 +72,15 @@ struct finding {
 	size_t nr_evidence;
 	struct culprit culprits[MAX_CULPRITS];	/* the chief one first */
 	size_t nr_culprits;
+	struct culprit victims[MAX_CULPRITS];
+	size_t nr_victims;
+	struct chain chain;		/* from a victim; it may have no links */
 	const struct finding *cause;	/* an earlier finding that explains this one */
 	unsigned int explains;		/* a bit for each id that this one would explain */
 };
 
 struct findings {
-	struct finding list[NR_FINDINGS];	/* worst first; at most one of each id */
+	struct finding *list;		/* worst first */
 	size_t count;
 	enum verdict verdict;
 	const char *verdict_text;	/* one sentence: the first summary, or why there is none */

@@ -84,13 +84,20 @@ bool find_io_saturated(const struct context *ctx, struct finding *finding)
 	return find_io_limit(ctx, finding);
 }
 
-static u64 by_blocked(const struct group *row, const void *data)
+static u64 count_unexplained(const struct hangs *hangs, const struct thread *threads, size_t count)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += thread_blocked(&threads[i]) && !hangs_explain(hangs, threads[i].tid);
+	return sum;
+}
+
+static u64 by_blocked(const struct group *row, const void *hangs)
 {
 	const struct process *process = row->processes[0];
-	u64 count = 0;
+	u64 count = count_unexplained(hangs, process->threads, process->nr_active);
 
-	for (size_t i = 0; i < process->nr_active; i++)
-		count += thread_blocked(&process->threads[i]);
 	/* Programs come before the kernel's threads. */
 	return process->flags & BLOODTEST_TASK_KERNEL ? count : 2 * count;
 }
@@ -102,13 +109,15 @@ bool find_blocked_tasks(const struct context *ctx, struct finding *finding)
 	const struct stuck *stuck = ctx->checkup->stuck;
 	const char *where = NULL;
 	const struct group *row;
+	u64 count;
 
 	if (!vital_abnormal(blocked))
 		return false;
-	row = blame_heaviest(ctx, finding, NULL, by_blocked, NULL);
+	row = blame_heaviest(ctx, finding, NULL, by_blocked, &ctx->hangs);
 	if (!row)
 		return false;
-	if (blocked->amount >= CRITICAL_BLOCKED)
+	count = count_unexplained(&ctx->hangs, ctx->accounts->threads, ctx->accounts->nr_threads);
+	if (count >= CRITICAL_BLOCKED)
 		finding->severity = SEVERITY_CRITICAL;
 	/* Some drivers park a thread in this state for good. */
 	else if (row->processes[0]->flags & BLOODTEST_TASK_KERNEL)
@@ -120,12 +129,11 @@ bool find_blocked_tasks(const struct context *ctx, struct finding *finding)
 				where = stuck->groups[i].where;
 	add_evidence(finding, blocked);
 	add_evidence(finding, worst(ctx, METRIC_IO_PRESSURE));
-	if (blocked->amount == 1)
+	if (count == 1)
 		finding_printf(ctx, finding, "A thread was blocked for the whole window: ");
 	else
 		finding_printf(ctx, finding,
-			       "%llu threads were blocked for the whole window, such as ",
-			       blocked->amount);
+			       "%llu threads were blocked for the whole window, such as ", count);
 	finding_printf(ctx, finding, "%s%s%s.", name_row(ctx, row), where ? ", in " : "",
 		       where ?: "");
 	finding->next = ctx_printf(ctx, "look for a stalled file system: cat /proc/%u/task/*/stack",

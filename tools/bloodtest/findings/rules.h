@@ -9,7 +9,7 @@
 #ifndef BLOODTEST_RULES_H
 #define BLOODTEST_RULES_H
 
-#include "findings/findings.h"
+#include "findings/hangs.h"
 #include "model/profile.h"
 
 struct context {
@@ -18,6 +18,8 @@ struct context {
 	const struct vitals *vitals;
 	const struct profile *profile;	/* of the whole machine, or missing */
 	struct arena *arena;
+	struct hangs hangs;
+	size_t earlier;			/* findings with this one's id */
 };
 
 /* cpu.c */
@@ -38,6 +40,8 @@ bool find_memory_pressure(const struct context *ctx, struct finding *finding);
 bool find_io_saturated(const struct context *ctx, struct finding *finding);
 bool find_blocked_tasks(const struct context *ctx, struct finding *finding);
 bool find_network_errors(const struct context *ctx, struct finding *finding);
+/* waits.c: for each of its ids */
+bool find_hang(const struct context *ctx, struct finding *finding);
 /* limits.c */
 bool find_zombies(const struct context *ctx, struct finding *finding);
 bool find_limit_near(const struct context *ctx, struct finding *finding);
@@ -74,6 +78,9 @@ static inline bool at_least(const struct vital *vital, double least)
 void add_evidence(struct finding *finding, const struct vital *vital);
 void add_culprit(struct finding *finding, struct culprit culprit);
 void blame_process(struct finding *finding, const struct process *process, bool parent);
+void add_victim(struct finding *finding, const struct process *process);
+/* Those who waited most: asleep in this kind, or queued if it is WAIT_RUNNING. */
+void find_victims(const struct context *ctx, struct finding *finding, u8 kind);
 
 /* How much a row of processes had to do with a finding. @data is the caller's. */
 typedef u64 weigh_fn(const struct group *row, const void *data);

@@ -84,7 +84,7 @@ void boost_begin(void)
 	charge();
 	left_ns = min(left_ns + (now - refilled_ns) / REFILL_DIVISOR, BOOST_BUDGET_NS);
 	refilled_ns = now;
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
 		return;
 	active = true;
 	charging = true;

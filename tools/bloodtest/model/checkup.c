@@ -6,6 +6,7 @@
 #include "model/profile.h"
 #include "model/stuck.h"
 #include "model/vitals/readings.h"
+#include "model/waits/waits.h"
 
 /* The first release did not save what was measured. It had two sources. */
 static void migrate_about(struct about *about)
@@ -50,6 +51,7 @@ struct checkup *checkup_open(struct container *container)
 		return NULL;
 	}
 	load_about(checkup);
+	waits_load(checkup);
 	checkup->accounts = accounts_load(checkup);
 	return checkup;
 }

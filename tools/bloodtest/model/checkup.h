@@ -18,6 +18,7 @@ struct checkup {
 	bool ran_long;			/* well over what was asked */
 	u64 cost_ns;			/* the tool's own CPU time, or NOT_MEASURED */
 	/* None is NULL; each has a header here. */
+	const struct waits *waits;
 	const struct accounts *accounts;
 	const struct profile *profile;
 	const struct counters *counters;

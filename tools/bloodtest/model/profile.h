@@ -47,6 +47,7 @@ struct profile {
 	const char *missing;	/* why there is no profile; NULL if there is one */
 	const char *event;	/* "cycles", "cpu-clock"... */
 	bool is_clock;		/* periods are nanoseconds */
+	bool off_cpu;		/* periods are nanoseconds asleep, and samples are sleeps */
 	bool is_cpu_time;	/* a clock or cycles: shares are shares of CPU use */
 	u64 frequency_hz;	/* 0 with a fixed period */
 	u64 fixed_period;
@@ -84,6 +85,9 @@ struct profile {
 
 /* Sets checkup->profile; with ->missing set, the rest is zero. 0 or fail(). */
 int profile_load(struct checkup *checkup);
+/* The sleeps of @view's processes; those with nothing to do only with @idle. */
+const struct profile *profile_off_cpu(const struct checkup *checkup, const struct view *view,
+				      bool idle);
 /* Makes the sums and the lists of functions from the stacks. */
 void profile_rank(struct profile *profile, struct arena *arena);
 

@@ -11,7 +11,7 @@ static const char sleeping[][24] = {
 	UNKNOWN_NAME,
 };
 
-static bool is_sleeping(const char *function)
+bool is_sleeping(const char *function)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sleeping); i++) {
 		size_t length = strcspn(sleeping[i], "*");

@@ -38,6 +38,8 @@ struct stuck {
 
 /* Sets checkup->stuck; with ->missing set, the rest is zero. */
 void stuck_load(struct checkup *checkup);
+/* Whether a kernel function tells only how a thread sleeps, and not why. */
+bool is_sleeping(const char *function);
 /* Makes the groups from the threads. */
 void stuck_group(struct stuck *stuck, struct arena *arena);
 

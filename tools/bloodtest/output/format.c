@@ -5,7 +5,8 @@
 
 static void (*const sections[])(struct text *text, const struct report *report) = {
 	/* The first screen */
-	print_heading, print_findings, print_headline, print_who, print_threads, print_balance,
+	print_heading, print_findings, print_headline, print_who, print_threads, print_time,
+	print_balance,
 	/* The rest */
 	print_exits, print_io, print_memory, print_cgroups, print_cpus, print_profile,
 	print_counters, print_stuck, print_details,
@@ -25,8 +26,8 @@ const struct format formats[] = {
 	{ .name = "text", .render = render_text },
 	{ .name = "json", .render = render_json },
 	{ .name = "html", .render = render_html },
-	{ .name = "folded", .render = render_folded },
-	{ .name = "pprof", .render = render_pprof, .binary = true },
+	{ .name = "folded", .render = render_folded, .stacks = true },
+	{ .name = "pprof", .render = render_pprof, .binary = true, .stacks = true },
 	{ .name = "prometheus", .render = render_prometheus },
 	{}
 };

@@ -13,6 +13,7 @@ struct format {
 	const char *name;
 	render_fn *render;
 	bool binary;			/* is not for a terminal */
+	bool stacks;			/* shows only the profile */
 	/* Optional: the exit status after a report, in place of 0 or the command's. */
 	int (*status)(const struct report *report);
 	/* Optional: there is no report, or the usage was bad. Returns the exit status. */

@@ -109,6 +109,7 @@ static struct report *report_at(int second, const char *culprit, enum severity s
 
 	findings = (struct findings *)report->findings;
 	findings->count = !!culprit;
+	findings->list = arena_alloc(report->checkup->arena, 1, sizeof(*findings->list));
 	findings->list[0] = (struct finding){
 		.id = FINDING_ZOMBIES, .severity = severity, .nr_culprits = 1,
 		.summary = arena_printf(report->checkup->arena, "%s did it.", culprit ?: ""),

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "capture/steps.h"
+#include "file/wait_streams.h"
 
 #define DEVICE		"/dev/bloodtest"
 #define ROOT_CGROUP_ID	1
@@ -103,8 +104,11 @@ static struct container *finish_device(struct capture *capture, void *state)
 		return NULL;
 	}
 	container = container_map(fd, size);
-	if (container)
-		note_rate(capture, container);
+	if (!container)
+		return NULL;
+	note_rate(capture, container);
+	if (!capture->about.no_waits && !container_find(container, asleep_layout.name))
+		capture->about.no_waits = "it needs a kernel with CONFIG_BLOODTEST_WAITS";
 	return container;
 }
 

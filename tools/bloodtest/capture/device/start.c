@@ -8,12 +8,13 @@
 /* Prime, so that it keeps step with no tick and no timer. */
 #define DEFAULT_HZ	199ULL
 #define NEEDS_PROFILE	"it needs a kernel with CONFIG_BLOODTEST_PROFILE and CONFIG_PERF_EVENTS"
+#define NEWER_FLAGS	(BLOODTEST_START_FIT | BLOODTEST_START_WAITS)
 
 /* START's argument, and what it points to. */
 struct attempt {
 	struct bloodtest_start start;
 	struct bloodtest_event event, counters[BLOODTEST_MAX_COUNTERS];
-	bool no_fit;			/* the kernel is older than BLOODTEST_START_FIT */
+	bool old_kernel;		/* it seems not to know NEWER_FLAGS */
 };
 
 static struct bloodtest_event translate_event(const struct event *event)
@@ -39,7 +40,7 @@ static void translate_profile(struct capture *capture, struct attempt *attempt)
 	if (!profile->fixed_period) {
 		profile->frequency_hz = request->hz ?: min(DEFAULT_HZ, perf_rate_limit()) ?: 1;
 		start->flags |= BLOODTEST_START_FREQ;
-		if (!request->hz && !request->overwrite && !capture->open_ended && !attempt->no_fit)
+		if (!request->hz && !request->overwrite && !capture->open_ended)
 			start->flags |= BLOODTEST_START_FIT;
 	}
 	/* On a sick machine the window runs a little long. */
@@ -76,7 +77,12 @@ static void translate(struct capture *capture, struct attempt *attempt)
 		start->counters = (uintptr_t)attempt->counters;
 		start->nr_counters = capture->nr_counters;
 	}
-	if (capture->request->nohz_full && (start->sample_event || start->nr_counters))
+	if (!capture->about.no_waits)
+		start->flags |= BLOODTEST_START_WAITS;
+	if (attempt->old_kernel)
+		start->flags &= ~NEWER_FLAGS;
+	if (capture->request->nohz_full &&
+	    (start->sample_event || start->nr_counters || start->flags & BLOODTEST_START_WAITS))
 		start->flags |= BLOODTEST_START_NOHZ_FULL;
 }
 
@@ -109,9 +115,9 @@ static int sample_less(struct capture *capture, struct attempt *attempt, int err
 	}
 	if (error == ENOMEM)
 		return drop_profile(capture, "there was no memory for its buffers");
-	if (error == EINVAL && attempt->start.flags & BLOODTEST_START_FIT)
-		attempt->no_fit = true;
-	else if (!*asked->name && event_is_cycles(&capture->event))
+	/* If it was not the flags, ask with them again. */
+	attempt->old_kernel &= error != EINVAL;
+	if (!*asked->name && event_is_cycles(&capture->event))
 		use_generic(capture, "cpu-clock");
 	else if (error == ECANCELED && !clock && !asked->period)
 		return fail("a rate for '%s' wakes nohz_full CPUs: add period=, or --nohz-full",
@@ -128,7 +134,9 @@ static int ask_for_less(struct capture *capture, struct attempt *attempt, int er
 	if (error == EBUSY)
 		return fail("too many checkups: %d are running. Wait, or see \"fuser -v %s\"",
 			    BLOODTEST_MAX_CHECKUPS, "/dev/bloodtest");
-	if (error == EPERM && !capture->about.no_stacks)
+	if (error == EINVAL && attempt->start.flags & NEWER_FLAGS)
+		attempt->old_kernel = true;
+	else if (error == EPERM && !capture->about.no_stacks)
 		capture->about.no_stacks = NEEDS_SYS_ADMIN;
 	else if (!capture->profile.missing && error != EXDEV && error != EBADF && error != EINTR)
 		return sample_less(capture, attempt, error);

@@ -79,4 +79,5 @@ static const struct formula softirq_formulas[] = {
 const struct probe interrupt_probe = {
 	.read = read_interrupts, PROBE_FORMULAS(interrupt_formulas)
 };
+
 const struct probe softirq_probe = { .read = read_softirqs, PROBE_FORMULAS(softirq_formulas) };

@@ -40,8 +40,12 @@ static bool among(const char *type, const char *const *list)
 	return false;
 }
 
-/* A space is written \040, and so on. */
-static char *unescape(char *path)
+bool mount_is_remote(const char *type)
+{
+	return among(type, remote);
+}
+
+char *mount_unescape(char *path)
 {
 	char *to = path;
 
@@ -106,8 +110,8 @@ static void take_mount(struct parser *parser, char *line)
 	if (!strcmp(type, "tmpfs"))
 		class = MOUNT_MEMORY;
 	else
-		class = among(type, remote) ? MOUNT_REMOTE : MOUNT_DISK;
-	add_mount(parser, class, major << MINOR_BITS | minor, unescape(word[4]));
+		class = mount_is_remote(type) ? MOUNT_REMOTE : MOUNT_DISK;
+	add_mount(parser, class, major << MINOR_BITS | minor, mount_unescape(word[4]));
 }
 
 static int read_table(struct mount_table *table)

@@ -36,6 +36,9 @@ struct mount_table {
 /* mount_table.c. 0 or -errno. */
 int mount_table_update(struct mount_table *table, const struct files *files);
 void mount_table_forget(struct mount_table *table);
+bool mount_is_remote(const char *type);
+/* In place. A space is written \040, and so on. */
+char *mount_unescape(char *path);
 
 /* The jobs that add the vitals, to be given to deadline_run(); then call mounts_add_gaps(). */
 struct deadline_job *mounts_jobs(struct mount_table *table, struct files *files,

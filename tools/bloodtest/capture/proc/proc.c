@@ -113,7 +113,7 @@ static int start_proc(struct capture *capture, void *data)
 	capture->profile.missing = capture->profile.missing ?: NEEDS_DEVICE;
 	capture->no_counters = NEEDS_DEVICE;
 	capture->about.no_stacks = NEEDS_DEVICE;
-	proc_walk(&capture->arena, &state->start, false);
+	proc_walk(&capture->arena, &state->start, 0);
 	if (read_stat(&state->start_stat))
 		return -1;
 	state->start_ns = now_ns();
@@ -142,7 +142,8 @@ static struct container *finish_proc(struct capture *capture, void *data)
 	if (!access("/proc/self/cgroup", F_OK))
 		header->flags |= BLOODTEST_HAS_CGROUPS;
 
-	proc_walk(&capture->arena, &state->end, true);
+	proc_walk(&capture->arena, &state->end,
+		  WITH_CGROUPS | (capture->about.no_waits ? 0 : WITH_FUNCTIONS));
 	if (state->start.low_memory || state->end.low_memory)
 		header->flags |= BLOODTEST_LOW_MEMORY;
 	/* Our child that took the first walk ran before the window. */
@@ -152,6 +153,8 @@ static struct container *finish_proc(struct capture *capture, void *data)
 
 	proc_put_cpus(container, state->start_stat.data, state->end_stat.data);
 	proc_put_tasks(container, &state->start, &state->end);
+	if (!capture->about.no_waits)
+		proc_put_sleepers(container, &state->start, &state->end);
 	container_put(container, &walks_layout, &(struct walks){
 		state->start.length_ns, state->end.length_ns, state->end.count + state->end.late,
 		NOT_MEASURED,

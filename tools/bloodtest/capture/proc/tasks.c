@@ -77,6 +77,7 @@ static void put_thread(const struct window *window, const struct proc_task *task
 		.cpu = task->cpu,
 		.cgroup_id = window->cgroup_ids[leader - window->end->tasks],
 		.interval_ns = task->read_ns - from_ns,
+		.alive_ns = NOT_MEASURED,
 		.usage = usage_since(before, task),
 	};
 

@@ -31,7 +31,7 @@ struct walker {
 	struct arena *arena;
 	struct proc_walk *walk;
 	const struct task_id *ids;
-	bool with_cgroups;
+	unsigned int with;
 	struct buffer file;		/* the child's */
 };
 
@@ -147,8 +147,10 @@ static void read_task(void *context, size_t item, struct buffer *answer)
 		parse_schedstat(read_file(walker, dir, "schedstat"), &task);
 		parse_status(read_file(walker, dir, "status"), &task);
 		parse_io(read_file(walker, dir, "io"), &task.usage);
+		if (walker->with & WITH_FUNCTIONS && strchr(task.kernel ? "D" : "SD", task.state))
+			read_small_file(dir, "wchan", task.function, sizeof(task.function));
 		buffer_add(answer, &task, sizeof(task));
-		if (walker->with_cgroups && id->pid == id->tid)
+		if (walker->with & WITH_CGROUPS && id->pid == id->tid)
 			add_cgroup(read_file(walker, dir, "cgroup"), answer);
 	}
 	close(dir);
@@ -218,9 +220,9 @@ struct proc_task *proc_find(const struct proc_walk *walk, u32 pid, u32 tid)
 	return bsearch(&id, walk->tasks, walk->count, sizeof(*walk->tasks), is_id);
 }
 
-void proc_walk(struct arena *arena, struct proc_walk *walk, bool with_cgroups)
+void proc_walk(struct arena *arena, struct proc_walk *walk, unsigned int with)
 {
-	struct walker walker = { .arena = arena, .walk = walk, .with_cgroups = with_cgroups };
+	struct walker walker = { .arena = arena, .walk = walk, .with = with };
 	struct deadline_job job = {
 		.name = "proc", .item_ns = THREAD_NS, .context = &walker,
 		.work = read_task, .done = keep_task,

@@ -14,6 +14,7 @@ struct proc_task {
 	char state;
 	bool kernel;
 	char name[65];
+	char function[40];		/* that it sleeps in, or "" */
 	u64 read_ns;			/* when its times were read */
 	u64 start_ns;			/* by CLOCK_BOOTTIME, to the tick */
 	u64 uid;
@@ -36,7 +37,10 @@ struct proc_walk {
 
 /* The unit of the times in /proc. */
 u64 proc_tick_ns(void);
-void proc_walk(struct arena *arena, struct proc_walk *walk, bool with_cgroups);
+/* What a walk reads besides the counters */
+#define WITH_CGROUPS	BIT(0)
+#define WITH_FUNCTIONS	BIT(1)
+void proc_walk(struct arena *arena, struct proc_walk *walk, unsigned int with);
 /* NULL if there is none. */
 struct proc_task *proc_find(const struct proc_walk *walk, u32 pid, u32 tid);
 /* Parses the text of a "stat" file. Returns false if it is not whole. */
@@ -45,6 +49,9 @@ bool proc_parse_stat(const char *text, struct proc_task *task);
 /* The streams "threads", "processes" and "cgroups", from the difference of two walks. */
 void proc_put_tasks(struct container *container, const struct proc_walk *start,
 		    const struct proc_walk *end);
+/* The stream "asleep". */
+void proc_put_sleepers(struct container *container, const struct proc_walk *start,
+		       const struct proc_walk *end);
 /* The stream "cpus", from /proc/stat at each end. */
 void proc_put_cpus(struct container *container, const char *start, const char *end);
 

@@ -17,7 +17,7 @@ static bool put(struct log *log, const char *text, size_t size)
 	struct pollfd room = { .fd = log->fd, .events = POLLOUT };
 
 	while (size && poll(&room, 1, 0) > 0) {
-		ssize_t done = write(log->fd, text, min(size, (size_t)PIPE_BUF));
+		ssize_t done = write(log->fd, text, size < PIPE_BUF ? size : PIPE_BUF);
 
 		if (done <= 0)
 			break;

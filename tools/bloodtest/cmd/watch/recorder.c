@@ -26,6 +26,14 @@ static u32 hash_culprit(const struct finding *finding)
 	return hash_text(hash_text(hash_text(1, chief->comm), chief->cgroup), chief->device);
 }
 
+/* Only the first of an id and severity is remembered, so the others would always be news. */
+static bool repeats(const struct findings *findings, size_t index)
+{
+	const struct finding *finding = &findings->list[index];
+
+	return index && finding->id == finding[-1].id && finding->severity == finding[-1].severity;
+}
+
 static bool is_news(const struct recorder *recorder, const struct finding *finding, u64 now)
 {
 	for (enum severity level = finding->severity; level <= SEVERITY_CRITICAL; level++) {
@@ -99,7 +107,7 @@ bool recorder_add(struct recorder *recorder, const struct report *report, FILE *
 		return true;
 	}
 	for (size_t i = 0; i < findings->count && !news; i++)
-		if (is_news(recorder, &findings->list[i], now))
+		if (!repeats(findings, i) && is_news(recorder, &findings->list[i], now))
 			news = &findings->list[i];
 	if (!news)
 		return false;
@@ -115,8 +123,9 @@ bool recorder_add(struct recorder *recorder, const struct report *report, FILE *
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->list[i];
 
-		recorder->saved[finding->id][finding->severity] =
-			(struct saved_finding){ now, hash_culprit(finding) };
+		if (!repeats(findings, i))
+			recorder->saved[finding->id][finding->severity] =
+				(struct saved_finding){ now, hash_culprit(finding) };
 	}
 	return true;
 }

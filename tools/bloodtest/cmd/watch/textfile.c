@@ -20,6 +20,7 @@ int textfile_open(struct textfile *textfile, const char *dir)
 void textfile_count(struct textfile *textfile, const struct report *report)
 {
 	const struct findings *findings = report->findings;
+	u32 seen = 0;
 
 	textfile->nr_checkups++;
 	for (size_t i = 0; i < findings->count; i++) {
@@ -27,6 +28,10 @@ void textfile_count(struct textfile *textfile, const struct report *report)
 		struct finding_count *count = &textfile->counts[finding->id];
 		const char *culprit = culprit_label(finding);
 
+		/* Of several with one id, the first is the worst. */
+		if (seen & BIT(finding->id))
+			continue;
+		seen |= BIT(finding->id);
 		count->checkups++;
 		count->realtime_ns = report->checkup->container->header.realtime_ns +
 				     report->checkup->window_ns;

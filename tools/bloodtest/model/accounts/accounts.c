@@ -35,6 +35,7 @@ struct accounts *load_tasks(const struct checkup *checkup, bool sleepers)
 	load_cgroups(checkup, accounts);
 	load_threads(checkup, accounts);
 	load_processes(checkup, accounts, sleepers);
+	load_sleepers(checkup, accounts);
 	load_cmdlines(checkup, accounts);
 	load_helpers(checkup, accounts);
 	sum_cgroups(accounts);
@@ -48,5 +49,6 @@ const struct accounts *accounts_load(const struct checkup *checkup)
 	fill_view(checkup->arena, accounts, &(struct scope){}, &accounts->machine);
 	load_cpus(checkup, accounts);
 	load_balance(checkup, accounts);
+	load_time_balance(checkup, accounts);
 	return accounts;
 }

@@ -120,12 +120,15 @@ struct accounts {
 	size_t nr_online;		/* for any of the window */
 	struct cpu total;		/* sums; a time is NOT_MEASURED if it is on any CPU */
 	struct balance balance;
+	/* Of the threads that did something: their time, and running + queued + asleep. */
+	u64 alive_ns;
+	u64 timed_ns;
 
 	struct view machine;
 
 	struct thread *threads;		/* each that did something, by process */
 	size_t nr_threads;
-	/* By pid and start: those in the views, zombies, and their ancestors. */
+	/* By pid and start: those in the views or in a chain, zombies, and their ancestors. */
 	struct process **known;
 	struct process **parents_first;	/* the same, each after its parent */
 	size_t nr_known;
@@ -169,6 +172,7 @@ u64 row_memory(const struct group *row);
 
 /* These give NULL if there is none. */
 struct process *find_process(const struct accounts *accounts, u32 pid, u64 start_ns);
+struct process *find_live_process(const struct accounts *accounts, u32 pid);
 struct cgroup *find_cgroup(const struct accounts *accounts, const char *path);
 struct cgroup *find_cgroup_id(const struct accounts *accounts, u64 id);
 
@@ -201,6 +205,7 @@ const char *usage_field_name(size_t field);
 /* Bytes read and written. */
 u64 usage_io(const struct usage *usage);
 void usage_add(struct usage *sum, const struct usage *usage);
+void usage_add_sleep(struct usage *usage, u8 kind, u64 ns);
 
 /* Nothing measured: where a sum starts. */
 extern const struct usage no_usage;

@@ -10,6 +10,11 @@ struct accounts *load_tasks(const struct checkup *checkup, bool sleepers);
 void load_cgroups(const struct checkup *checkup, struct accounts *accounts);
 void load_threads(const struct checkup *checkup, struct accounts *accounts);
 void load_processes(const struct checkup *checkup, struct accounts *accounts, bool sleepers);
+void clear_sleep(const struct checkup *checkup, struct usage *usage);
+void load_thread_sleep(const struct checkup *checkup, struct thread *thread);
+/* Adds the threads that slept throughout to the processes that are known. */
+void load_sleepers(const struct checkup *checkup, struct accounts *accounts);
+void load_time_balance(const struct checkup *checkup, struct accounts *accounts);
 void sum_cgroups(const struct accounts *accounts);
 void load_cpus(const struct checkup *checkup, struct accounts *accounts);
 void load_balance(const struct checkup *checkup, struct accounts *accounts);

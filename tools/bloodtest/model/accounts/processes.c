@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "model/accounts/internal.h"
+#include "model/waits/waits.h"
 
 /* With this many children, even a short-lived process is more than a wrapper. */
 #define MANY_CHILDREN	8
@@ -75,6 +76,24 @@ struct process *find_process(const struct accounts *accounts, u32 pid, u64 start
 
 	found = bsearch(&key, accounts->known, accounts->nr_known, sizeof(*found), is_key);
 	return found ? *found : NULL;
+}
+
+/* Of those that had the pid, only the last can be alive. */
+struct process *find_live_process(const struct accounts *accounts, u32 pid)
+{
+	size_t low = 0, high = accounts->nr_known;
+	struct process *last;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (accounts->known[middle]->pid <= pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	last = low ? accounts->known[low - 1] : NULL;
+	return last && last->pid == pid && !process_exited(last) ? last : NULL;
 }
 
 static struct key key_at(const struct scan *scan, size_t index)
@@ -162,11 +181,6 @@ static void rank(struct largest *largest, u64 bytes, size_t index)
 	largest->index[at] = index;
 }
 
-static bool is_plain(const struct field *field, size_t size)
-{
-	return field_recorded(field) && field->size == size && !field->swapped;
-}
-
 /*
  * From @index to the end of its block, counts the records that go on in order of
  * pid and are of sleepers no larger than @floor. There is no more to do for
@@ -201,9 +215,9 @@ static void scan_records(struct scan *scan, bool every)
 	const struct stream *stream = scan->stream;
 	const struct field children_field = stream_field(stream, "children_cpu_ns");
 	const bool quick = !every && !field_recorded(&children_field) &&
-			   is_plain(&scan->pid, sizeof(u32)) &&
-			   is_plain(&scan->flags, sizeof(u32)) &&
-			   is_plain(&scan->rss, sizeof(u64));
+			   field_is_plain(&scan->pid, sizeof(u32)) &&
+			   field_is_plain(&scan->flags, sizeof(u32)) &&
+			   field_is_plain(&scan->rss, sizeof(u64));
 	struct accounts *accounts = scan->accounts;
 	struct largest largest = {};
 	u64 previous = 0;
@@ -314,6 +328,29 @@ static void attach_threads(struct scan *scan)
 	}
 }
 
+static void add_known(struct scan *scan, u32 pid)
+{
+	size_t index = pid ? locate(scan, pid, NOT_MEASURED) : NO_RECORD;
+
+	if (index != NO_RECORD)
+		process_at(scan, index);
+}
+
+/* Those that are held up, and those behind that, may have slept throughout. */
+static void add_waiters(struct scan *scan, const struct waits *waits)
+{
+	for (size_t i = 0; i < waits->nr_blocked; i++) {
+		add_known(scan, waits->blocked[i].pid);
+		add_known(scan, waits->blocked[i].holder_pid);
+	}
+	for (size_t i = 0; i < waits->nr_holders; i++)
+		add_known(scan, waits->holders[i].holder_pid);
+	for (size_t i = 0; i < waits->nr_backlogs; i++) {
+		add_known(scan, waits->backlogs[i].server_pid);
+		add_known(scan, waits->backlogs[i].client_pid);
+	}
+}
+
 /* The list grows under the loop, which so reaches every ancestor. */
 static void attach_parents(struct scan *scan)
 {
@@ -379,6 +416,7 @@ void load_processes(const struct checkup *checkup, struct accounts *accounts, bo
 	if (!checkup_has(checkup, MEASURED_EXITS))
 		accounts->nr_exited = NOT_MEASURED;
 	attach_threads(&scan);
+	add_waiters(&scan, checkup->waits);
 	attach_parents(&scan);
 	free(scan.by_record);
 	free(scan.rest);

@@ -2,7 +2,11 @@
 /* What each thread did. All other figures are sums of these. */
 #include "model/accounts/internal.h"
 
-const struct usage no_usage = { .fields = { [0 ... NR_USAGE_FIELDS - 1] = NOT_MEASURED } };
+const struct usage no_usage = {
+	.fields = { [0 ... NR_USAGE_FIELDS - 1] = NOT_MEASURED },
+	.sleep_ns = { [0 ... NR_WAIT_KINDS - 1] = NOT_MEASURED },
+	.blocked_ns = NOT_MEASURED,
+};
 
 const char *usage_field_name(size_t field)
 {
@@ -13,6 +17,9 @@ void usage_add(struct usage *sum, const struct usage *usage)
 {
 	for (size_t i = 0; i < NR_USAGE_FIELDS; i++)
 		sum->fields[i] = add_measured(sum->fields[i], usage->fields[i]);
+	for (size_t i = 0; measured(usage->blocked_ns) && i < NR_WAIT_KINDS; i++)
+		sum->sleep_ns[i] = add_measured(sum->sleep_ns[i], usage->sleep_ns[i]);
+	sum->blocked_ns = add_measured(sum->blocked_ns, usage->blocked_ns);
 }
 
 u64 usage_io(const struct usage *usage)
@@ -51,6 +58,8 @@ static void scale_to_window(const struct checkup *checkup, struct accounts *acco
 		if (measured(usage->fields[i]))
 			usage->fields[i] = min(usage->fields[i] * ((double)window / interval) + 0.5,
 					       1e19);
+	if (error > window / 100 && measured(thread->alive_ns))
+		thread->alive_ns = min(thread->alive_ns * ((double)window / interval), 1e19);
 	accounts->nr_read_late += error > window / 10;
 	/* From /proc, and from the first release's kernel, it can hold time from before. */
 	if (measured(usage->wait_ns))
@@ -71,6 +80,7 @@ static void find_what_is_measured(const struct checkup *checkup, struct accounts
 	else if (!measured(usage_io(&accounts->idle)))
 		accounts->no_io = "not recorded";
 	forget_uncounted(checkup, &accounts->idle);
+	clear_sleep(checkup, &accounts->idle);
 }
 
 static int by_process(const void *a, const void *b)
@@ -97,6 +107,7 @@ void load_threads(const struct checkup *checkup, struct accounts *accounts)
 			thread->usage.system_ns = NOT_MEASURED;
 		}
 		scale_to_window(checkup, accounts, thread);
+		load_thread_sleep(checkup, thread);
 		if (thread->flags & BLOODTEST_TASK_NO_BASELINE) {
 			thread->usage = no_usage;
 			accounts->nr_no_baseline++;

@@ -128,7 +128,8 @@ static bool came_or_went(const struct process *process)
 
 static bool did_something(const struct process *process)
 {
-	return process->nr_active || came_or_went(process) || or_zero(process->children_cpu_ns);
+	return process->nr_active || came_or_went(process) || or_zero(process->children_cpu_ns) ||
+	       or_zero(process->usage.blocked_ns);
 }
 
 static bool crowded(const struct group *group)

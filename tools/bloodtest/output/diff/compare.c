@@ -33,6 +33,7 @@ static const struct figure {
 } figures[] = {
 	{ "cpu", "CPU", offsetof(struct usage, cpu_ns), UNIT_PERCENT, 100, 100 },
 	{ "wait", "waited", offsetof(struct usage, wait_ns), UNIT_PERCENT, 100, 400 },
+	{ "blocked", "blocked", offsetof(struct usage, blocked_ns), UNIT_PERCENT, 100, 400 },
 	{ "read", "read", offsetof(struct usage, read_bytes),
 	  UNIT_BYTES_PER_SECOND, 1e9, 100 * MIB },
 	{ "write", "written", offsetof(struct usage, write_bytes),
@@ -92,7 +93,7 @@ static void list_usage(struct diff *diff, enum topic topic, enum side side, cons
 		};
 		u64 amount = figure_of(figure, usage);
 
-		if (!amount)
+		if (!amount || (!measured(amount) && !measured(figure_of(figure, other))))
 			continue;
 		change.values[side] = !measured(amount) ? NAN : amount * figure->scale /
 				      diff->sides[side]->checkup->window_ns;

@@ -45,13 +45,14 @@ function hue(frame) {
 	return HUES[frame.kind] + hash % 26;
 }
 
-function flameGraph(stacks) {
+// The ids of its controls begin with @id.
+function flameGraph(stacks, id) {
 	const root = flameTree(stacks), nodes = new WeakMap();
 	const graph = el("div", { className: "flame" });
-	const detail = el("p", { id: "flame-detail", className: "faint" });
-	const matched = el("span", { id: "flame-matched", role: "status" });
-	const reset = el("button", { id: "flame-reset", className: "control" }, "Reset zoom");
-	const search = el("input", { id: "flame-search", type: "search",
+	const detail = el("p", { id: `${id}-detail`, className: "faint" });
+	const matched = el("span", { id: `${id}-matched`, role: "status" });
+	const reset = el("button", { id: `${id}-reset`, className: "control" }, "Reset zoom");
+	const search = el("input", { id: `${id}-search`, type: "search",
 				     placeholder: "Search functions", ariaLabel: "Search" });
 	let focus = root, rows = 0;
 

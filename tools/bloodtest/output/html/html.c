@@ -88,7 +88,8 @@ static void put_vitals(struct json *json, const struct vitals *vitals)
 		const struct vital *vital = &vitals->list[i];
 
 		json_object(json, NULL);
-		json_string(json, "result", vital_measured(vital) ? vital_result(vital, text) : NULL);
+		json_string(json, "result",
+			    vital_measured(vital) ? vital_result(vital, text) : NULL);
 		json_string(json, "range", vital_range(vital, text));
 		json_bool(json, "headline", vital_on_first_screen(vitals, vital));
 		json_end(json);
@@ -99,6 +100,7 @@ static void put_vitals(struct json *json, const struct vitals *vitals)
 /* What only the page needs. Unlike the report's keys, these are no promise. */
 static int fill_page(FILE *out, const struct report *report)
 {
+	const struct profile *off_cpu = profile_off_cpu(report->checkup, report->view, false);
 	struct json json = { .out = out };
 
 	json_object(&json, NULL);
@@ -107,6 +109,10 @@ static int fill_page(FILE *out, const struct report *report)
 	put_vitals(&json, report->checkup->vitals);
 	put_frames(&json, report->profile);
 	put_stacks(&json, report->profile);
+	json_object(&json, "off_cpu");
+	put_frames(&json, off_cpu);
+	put_stacks(&json, off_cpu);
+	json_end(&json);
 	json_end(&json);
 	return 0;
 }

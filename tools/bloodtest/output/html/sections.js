@@ -43,8 +43,11 @@ function shareColumn(title, key, whole) {
 }
 
 function usageColumns(report) {
+	const { waits } = report.measured;
+
 	return [shareColumn("CPU", "cpu_ns", report.window_ns),
-		shareColumn("Waited", "wait_ns", report.window_ns),
+		shareColumn(waits ? "Queued" : "Waited", "wait_ns", report.window_ns),
+		...waits ? [shareColumn("Blocked", "blocked_ns", report.window_ns)] : [],
 		numberColumn("Read", "read_bytes", bytes),
 		numberColumn("Written", "write_bytes", bytes)];
 }
@@ -54,6 +57,12 @@ function culpritName(culprit) {
 	const cgroup = who && culprit.cgroup === "/" ? "" : culprit.cgroup;
 
 	return [who, cgroup, culprit.device].filter(part => part).join(" in ");
+}
+
+function chainList(chain) {
+	return el("ol", { className: "stack" }, chain.map(link => el(
+		"li", {}, mono(`${link.comm}[${link.pid}]`),
+		plain(` ${link.kind}${link.object ? `: ${link.object}` : ""}`))));
 }
 
 function vitalsOf(report, page) {
@@ -82,6 +91,9 @@ function findings(report, page) {
 				line("Evidence", plain(finding.evidence.map(evidence).join("; "))),
 			finding.culprits.length &&
 				line("Who", mono(finding.culprits.map(culpritName).join(", "))),
+			finding.victims.length &&
+				line("Held up", mono(finding.victims.map(culpritName).join(", "))),
+			finding.chain.length > 1 && chainList(finding.chain),
 			finding.cause && line("Caused by", finding.cause),
 			finding.next && line("Next", plain(finding.next))))];
 }
@@ -211,20 +223,30 @@ function profileGaps(sampling) {
 	].filter(gap => gap).map(gap => el("p", {}, badge("note"), plain(gap)));
 }
 
-function profile({ sampling }, page) {
+function stacksOf({ stacks, frames }) {
 	const root = text => ({ name: text === "" ? '""' : text, object: null, kind: "root" });
 
+	return stacks.map(stack => ({
+		...stack,
+		frames: [root(stack.process), ...stack.cut ? [root("[deeper]")] : [],
+			 ...stack.path.split(" ").map(index => frames[index])],
+	}));
+}
+
+function profile({ sampling }, page) {
 	if (sampling.reason)
 		return [notMeasured(sampling.reason)];
 	if (!sampling.period)
 		return [...profileGaps(sampling), faint(`No samples of ${sampling.event}.`)];
-	return [...profileGaps(sampling),
-		...flameGraph(page.stacks.map(stack => ({
-			...stack,
-			frames: [root(stack.process), ...stack.cut ? [root("[deeper]")] : [],
-				 ...stack.path.split(" ").map(index => page.frames[index])],
-		}))),
+	return [...profileGaps(sampling), ...flameGraph(stacksOf(page), "flame"),
 		faint(`Samples of ${sampling.event}, with callers above. Click a frame to zoom.`)];
+}
+
+function offCpu(report, page) {
+	if (!page.off_cpu.stacks.length)
+		return null;
+	return [...flameGraph(stacksOf(page.off_cpu), "off-cpu"),
+		faint("Time asleep, by kind and kernel stack. Idle threads are left out.")];
 }
 
 function functions(report) {
@@ -290,6 +312,7 @@ const SECTIONS = [
 	{ id: "vitals", title: "Vitals", draw: headlines, half: true },
 	{ id: "cpus", title: "CPUs", draw: cpus, half: true },
 	{ id: "profile", title: "Profile", draw: profile },
+	{ id: "asleep", title: "Off CPU", draw: offCpu },
 	{ id: "programs", title: "Programs", draw: programs },
 	{ id: "processes", title: "Processes", draw: processes },
 	{ id: "functions", title: "Functions", draw: functions, half: true },

@@ -2,12 +2,23 @@
 /* CPUs, processes, programs and cgroups in JSON. */
 #include <sys/wait.h>
 
+#include "lib/set.h"
 #include "output/json/keys.h"
 
 static void json_usage(struct json *json, const struct usage *usage)
 {
 	for (size_t i = 0; i < NR_USAGE_FIELDS; i++)
 		json_u64(json, usage_field_name(i), usage->fields[i]);
+	json_u64(json, "sleep_ns", usage_sleep_ns(usage));
+	json_u64(json, "blocked_ns", usage->blocked_ns);
+	if (!measured(usage->blocked_ns)) {
+		json_null(json, "sleep_by_kind_ns");
+		return;
+	}
+	json_object(json, "sleep_by_kind_ns");
+	for (u8 kind = 0; kind < NR_WAIT_KINDS; kind++)
+		json_u64(json, wait_kind_name(kind), usage->sleep_ns[kind]);
+	json_end(json);
 }
 
 static void json_cpu(struct json *json, const struct cpu *cpu)
@@ -56,9 +67,11 @@ static void json_ending(struct json *json, u32 flags, u32 status)
 		 ended && !WIFEXITED(status) ? WTERMSIG(status) : NOT_MEASURED);
 }
 
-static void json_thread(struct json *json, const struct thread *thread)
+static void json_thread(struct json *json, const struct report *report, const struct thread *thread)
 {
+	const struct checkup *checkup = report->checkup;
 	const char state[] = { thread->state, '\0' };
+	struct wait wait;
 
 	json_object(json, NULL);
 	json_u64(json, "tid", thread->tid);
@@ -66,7 +79,47 @@ static void json_thread(struct json *json, const struct thread *thread)
 	json_string(json, "state", *state ? state : NULL);
 	json_ending(json, thread->flags, thread->exit_code);
 	json_usage(json, &thread->usage);
+	json_u64(json, "alive_ns", thread->alive_ns);
+	if ((report->scope.all || report->scope.pid) && !checkup->waits->untimed)
+		json_wakers(json, checkup->waits, thread);
+	if (!(thread->flags & BLOODTEST_TASK_EXITED) &&
+	    wait_of_thread(checkup->waits, thread->tid, &wait)) {
+		json_object(json, "asleep");
+		json_wait(json, checkup, &wait);
+		json_end(json);
+	}
 	json_end(json);
+}
+
+/* Those that slept throughout have no record but that of their sleep. */
+static void json_sleepers(struct json *json, const struct report *report,
+			  const struct process *process)
+{
+	const struct checkup *checkup = report->checkup;
+	struct set active = {};
+	size_t cursor = 0;
+	struct wait wait;
+
+	for (size_t i = 0; i < process->nr_active; i++)
+		set_add(&active, &process->threads[i].tid, sizeof(u32));
+	while (!process_exited(process) &&
+	       wait_next_of_process(checkup->waits, process->pid, &cursor, &wait)) {
+		struct thread thread = {
+			.tid = wait.tid, .name = wait.comm, .usage = checkup->accounts->idle,
+			.state = wait.detail == BLOODTEST_WAIT_STOPPED ? 'T' :
+				 wait.detail == BLOODTEST_WAIT_TRACED ? 't' : 'S',
+			.alive_ns = checkup->window_ns,
+		};
+		u32 count = active.count;
+
+		if (set_add(&active, &wait.tid, sizeof(wait.tid)) < count)
+			continue;
+		if (!checkup->waits->untimed)
+			usage_add_sleep(&thread.usage, wait.kind,
+					min(wait.age_ns, checkup->window_ns));
+		json_thread(json, report, &thread);
+	}
+	set_free(&active);
 }
 
 static void json_process(struct json *json, const struct report *report,
@@ -96,7 +149,9 @@ static void json_process(struct json *json, const struct report *report,
 	json_string(json, "hottest", hottest ? hottest->frame->label : NULL);
 	json_array(json, "threads");
 	for (size_t i = 0; i < process->nr_active; i++)
-		json_thread(json, &process->threads[i]);
+		json_thread(json, report, &process->threads[i]);
+	if (report->scope.all || report->scope.pid)
+		json_sleepers(json, report, process);
 	json_end(json);
 	json_end(json);
 }

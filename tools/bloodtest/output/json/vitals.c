@@ -47,8 +47,13 @@ void json_vitals(struct json *json, const struct report *report)
 	json_end(json);
 }
 
-static void json_culprit(struct json *json, const struct culprit *culprit)
+static void json_culprit(struct json *json, const struct checkup *checkup,
+			 const struct culprit *culprit)
 {
+	const struct cgroup *cgroup = culprit->cgroup ?
+				      find_cgroup(checkup->accounts, culprit->cgroup) : NULL;
+	const char *unit = cgroup_unit(checkup->arena, cgroup);
+
 	json_object(json, NULL);
 	if (culprit->pid)
 		json_u64(json, "pid", culprit->pid);
@@ -56,6 +61,8 @@ static void json_culprit(struct json *json, const struct culprit *culprit)
 		json_string(json, "comm", culprit->comm);
 	if (culprit->cgroup)
 		json_string(json, "cgroup", culprit->cgroup);
+	if (unit)
+		json_string(json, "unit", unit);
 	if (culprit->device)
 		json_string(json, "device", culprit->device);
 	if (culprit->parent)
@@ -63,7 +70,8 @@ static void json_culprit(struct json *json, const struct culprit *culprit)
 	json_end(json);
 }
 
-static void json_finding(struct json *json, const struct finding *finding)
+static void json_finding(struct json *json, const struct checkup *checkup,
+			 const struct finding *finding)
 {
 	json_object(json, NULL);
 	json_string(json, "id", finding_name(finding->id));
@@ -73,8 +81,13 @@ static void json_finding(struct json *json, const struct finding *finding)
 	json_string(json, "cause", finding->cause ? finding_name(finding->cause->id) : NULL);
 	json_array(json, "culprits");
 	for (size_t i = 0; i < finding->nr_culprits; i++)
-		json_culprit(json, &finding->culprits[i]);
+		json_culprit(json, checkup, &finding->culprits[i]);
 	json_end(json);
+	json_array(json, "victims");
+	for (size_t i = 0; i < finding->nr_victims; i++)
+		json_culprit(json, checkup, &finding->victims[i]);
+	json_end(json);
+	json_chain(json, checkup, &finding->chain);
 	json_array(json, "evidence");
 	for (size_t i = 0; i < finding->nr_evidence; i++)
 		json_vital(json, finding->evidence[i]);
@@ -89,6 +102,6 @@ void json_findings(struct json *json, const struct report *report)
 	json_string(json, "verdict", verdict_name(findings->verdict));
 	json_array(json, "findings");
 	for (size_t i = 0; i < findings->count; i++)
-		json_finding(json, &findings->list[i]);
+		json_finding(json, report->checkup, &findings->list[i]);
 	json_end(json);
 }

@@ -61,8 +61,9 @@ static void add_header(struct writer *writer, const struct report *report,
 	message->time_ns = report->checkup->container->header.realtime_ns;
 	message->duration_ns = report->checkup->window_ns;
 	message->period = profile->samples ? profile->period / profile->samples : 0;
-	message->period_quantity = profile->is_clock ? quantity(writer, "cpu", "nanoseconds") :
-						       quantity(writer, profile->event, "count");
+	message->period_quantity = quantity(writer, profile->is_clock ? "cpu" : profile->event,
+					    profile->is_clock || profile->off_cpu ? "nanoseconds" :
+										    "count");
 	message->n_quantities = 2;
 	message->quantities = NEW_ARRAY(writer, message->quantities, 2);
 	message->quantities[0] = quantity(writer, "samples", "count");

@@ -32,6 +32,7 @@ static const struct rate {
 } rates[] = {
 	{ "cpu_cores", "CPUs kept busy", offsetof(struct usage, cpu_ns), 1 },
 	{ "waiting_threads", "Threads waiting for a CPU", offsetof(struct usage, wait_ns), 1 },
+	{ "blocked_threads", "Threads blocked", offsetof(struct usage, blocked_ns), 1 },
 	{ "read_bytes_per_second", "Storage reads", offsetof(struct usage, read_bytes), 1e9 },
 	{ "written_bytes_per_second", "Storage writes", offsetof(struct usage, write_bytes), 1e9 },
 };
@@ -110,7 +111,7 @@ static void put_findings(struct prom *prom, const struct findings *findings)
 {
 	prom_single(prom, "verdict", findings->verdict,
 		    "0 healthy, 1 warning, 2 critical, 3 could not tell.");
-	prom_family(prom, "finding", NR_FINDINGS,
+	prom_family(prom, "finding", MAX_FINDINGS,
 		    "A finding of this checkup, and who is behind it.");
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->list[i];
@@ -233,11 +234,25 @@ static void put_cgroups(struct prom *prom, const struct view *view, u64 window_n
 	put_users(prom, "cgroup", users, view->nr_cgroups, window_ns);
 }
 
+static void put_blocked(struct prom *prom, const struct view *view, u64 window_ns)
+{
+	struct usage sum = no_usage;
+
+	for (size_t i = 0; i < view->nr_processes; i++)
+		usage_add(&sum, &view->processes[i]->usage);
+	prom_family(prom, "threads_blocked_on", NR_WAIT_KINDS, "Threads blocked, by kind of wait.");
+	for (u8 kind = 0; kind < NR_WAIT_KINDS; kind++)
+		if (BIT(kind) & BLOCKED_KINDS)
+			prom_put(prom, LABELS("kind", wait_kind_name(kind)),
+				 seconds(sum.sleep_ns[kind]) / seconds(window_ns));
+}
+
 void prom_report(struct prom *prom, const struct report *report)
 {
 	put_about(prom, report);
 	put_findings(prom, report->findings);
 	put_vitals(prom, report->checkup->vitals);
+	put_blocked(prom, report->view, report->checkup->window_ns);
 	put_programs(prom, report->view, report->checkup->window_ns);
 	put_cgroups(prom, report->view, report->checkup->window_ns);
 }

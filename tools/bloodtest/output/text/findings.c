@@ -45,7 +45,8 @@ static void print_evidence(struct text *text, const struct finding *finding)
 	buffer_free(&line);
 }
 
-static void print_finding(struct text *text, const struct finding *finding)
+static void print_finding(struct text *text, const struct checkup *checkup,
+			  const struct finding *finding)
 {
 	static const struct {
 		const char *word;
@@ -60,6 +61,8 @@ static void print_finding(struct text *text, const struct finding *finding)
 		   finding->summary);
 	if (!finding->cause && finding->severity > SEVERITY_NOTE)
 		print_evidence(text, finding);
+	if (!finding->cause && finding->chain.count > 1)
+		print_chain(text, INDENT + 2, checkup, &finding->chain);
 	text_tab(text, INDENT);
 	if (finding->cause)
 		text_wrap(text, INDENT, "Cause: %s, above.", finding_name(finding->cause->id));
@@ -78,5 +81,5 @@ void print_findings(struct text *text, const struct report *report)
 	else if (findings->verdict == VERDICT_UNKNOWN)
 		print_lead(text, STYLE_BOLD, "UNKNOWN", findings->verdict_text);
 	for (size_t i = 0; i < findings->count; i++)
-		print_finding(text, &findings->list[i]);
+		print_finding(text, report->checkup, &findings->list[i]);
 }

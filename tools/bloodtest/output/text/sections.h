@@ -15,6 +15,7 @@ void print_findings(struct text *text, const struct report *report);
 void print_headline(struct text *text, const struct report *report);
 void print_who(struct text *text, const struct report *report);
 void print_threads(struct text *text, const struct report *report);
+void print_time(struct text *text, const struct report *report);
 void print_balance(struct text *text, const struct report *report);
 void print_exits(struct text *text, const struct report *report);
 void print_io(struct text *text, const struct report *report);
@@ -26,6 +27,8 @@ void print_counters(struct text *text, const struct report *report);
 void print_stuck(struct text *text, const struct report *report);
 void print_details(struct text *text, const struct report *report);
 
+void print_chain(struct text *text, int indent, const struct checkup *checkup,
+		 const struct chain *chain);
 /* "Not VERB on CPUs 2-3: why.", a line for each reason. */
 void print_coverage(struct text *text, int indent, const char *verb,
 		    const struct coverage *coverage);

@@ -77,6 +77,25 @@ static void print_attributed(struct text *text, const struct report *report)
 	text_newline(text);
 }
 
+static void print_timed(struct text *text, const struct checkup *checkup)
+{
+	u64 alive = checkup->accounts->alive_ns, timed = checkup->accounts->timed_ns;
+	const char *sockets = checkup_reason(checkup, "sockets");
+
+	if (measured(alive))
+		print_line(text,
+			   "%.1f%% of active threads' time accounted for: residual %c%s of %s.",
+			   percent(timed, alive), timed > alive ? '-' : '+',
+			   show_duration(max(alive, timed) - min(alive, timed)).s,
+			   show_duration(alive).s);
+	/* The first release knew nothing of waits. */
+	else if (checkup->waits->untimed && (!checkup->waits->missing || checkup->about.no_waits))
+		print_line(text, "%s not measured (%s).", checkup->waits->missing ? "Waits:" :
+			   "Time asleep:", checkup->waits->untimed);
+	if (sockets)
+		print_line(text, "Requests with no answer: not measured (%s).", sockets);
+}
+
 void print_balance(struct text *text, const struct report *report)
 {
 	u64 unknown = report->checkup->accounts->nr_no_baseline;
@@ -86,6 +105,7 @@ void print_balance(struct text *text, const struct report *report)
 
 	text_gap(text);
 	print_attributed(text, report);
+	print_timed(text, report->checkup);
 	dropped = checkup_dropped(report->checkup, &count);
 	for (size_t i = 0; i < count; i++) {
 		const char *why;
@@ -127,9 +147,13 @@ static void print_share(struct text *text, u64 part, u64 whole)
 
 void print_cgroups(struct text *text, const struct report *report)
 {
-	static const char *const titles[] = { "CGROUP", "CPU", "WAITED", "READ", "WRITTEN", NULL };
+	bool waits = checkup_has(report->checkup, MEASURED_WAITS);
+	const char *const titles[] = {
+		"CGROUP", "CPU", waits ? "QUEUED" : "WAITED", "READ", "WRITTEN",
+		waits ? "BLOCKED" : NULL, NULL
+	};
 	const struct accounts *accounts = report->checkup->accounts;
-	const int width = TEXT_WIDTH - 4 * CELL;
+	const int width = TEXT_WIDTH - (4 + waits) * CELL;
 	const struct view *view = report->view;
 	size_t shown = 0;
 
@@ -150,6 +174,8 @@ void print_cgroups(struct text *text, const struct report *report)
 		print_share(text, cgroup->usage.wait_ns, report->checkup->window_ns);
 		text_right(text, CELL, show_bytes(cgroup->usage.read_bytes).s);
 		text_right(text, CELL, show_bytes(cgroup->usage.write_bytes).s);
+		if (waits)
+			print_share(text, cgroup->usage.blocked_ns, report->checkup->window_ns);
 		text_newline(text);
 	}
 }

@@ -7,7 +7,7 @@
 #define HOTTEST_WIDTH	15
 #define INDENT		2
 
-enum kind { SHARE, BYTES, COUNT };
+enum kind { SHARE, BYTES, COUNT, IO, ON };
 
 /* A list of these ends with an empty one. */
 struct column {
@@ -25,6 +25,16 @@ static const struct column who_columns[] = {
 	COLUMN("WAITED", 7, SHARE, usage.wait_ns),
 	COLUMN("READ", 7, BYTES, usage.read_bytes),
 	COLUMN("WRITTEN", 8, BYTES, usage.write_bytes),
+	COLUMN("RSS", 7, BYTES, rss_bytes),
+	{}
+};
+
+static const struct column waits_columns[] = {
+	COLUMN("CPU", 7, SHARE, usage.cpu_ns),
+	COLUMN("QUEUED", 7, SHARE, usage.wait_ns),
+	COLUMN("BLOCKED", 8, SHARE, usage.blocked_ns),
+	COLUMN("ON", INDENT + HOTTEST_WIDTH, ON, usage),
+	COLUMN("DISK", 7, IO, usage),
 	COLUMN("RSS", 7, BYTES, rss_bytes),
 	{}
 };
@@ -59,6 +69,26 @@ struct table {
 	size_t nr_left_out;
 };
 
+static void print_words(struct text *text, const char *words)
+{
+	text_tab(text, text->column + INDENT);
+	text_left(text, HOTTEST_WIDTH, words ?: "");
+}
+
+static const char *hottest_of(const struct report *report, const struct group *row)
+{
+	return row->count ? profile_hottest_label(report->profile, row->processes, row->count) :
+			    NULL;
+}
+
+/* What it was blocked on; or, if it ran for longer than that, its hottest function. */
+static const char *time_went_on(const struct report *report, const struct group *row)
+{
+	if (or_zero(row->usage.blocked_ns) > or_zero(row->usage.cpu_ns))
+		return wait_kind_words(usage_main_kind(&row->usage, BLOCKED_KINDS));
+	return hottest_of(report, row);
+}
+
 static void print_titles(struct table *table, const char *title)
 {
 	const struct column *column;
@@ -71,7 +101,10 @@ static void print_titles(struct table *table, const char *title)
 	text_style(text, STYLE_BOLD);
 	text_left(text, table->label_width, title);
 	for (column = table->columns; column->title; column++)
-		text_right(text, column->width, column->title);
+		if (column->kind == ON)
+			print_words(text, column->title);
+		else
+			text_right(text, column->width, column->title);
 	if (table->hottest)
 		text_printf(text, "%*sHOTTEST", INDENT, "");
 	text_style(text, STYLE_PLAIN);
@@ -81,25 +114,28 @@ static void print_titles(struct table *table, const char *title)
 static void print_figures(const struct table *table, const struct group *row)
 {
 	struct text *text = table->text;
-	const char *hottest = NULL;
 
 	text_tab(text, table->label_width);
 	for (const struct column *column = table->columns; column->title; column++) {
 		u64 value = *(const u64 *)((const char *)row + column->offset);
 		struct shown shown;
 
-		if (column->kind == SHARE)
+		if (column->kind == ON) {
+			print_words(text, time_went_on(table->report, row));
+			continue;
+		}
+		if (column->kind == IO)
+			shown = show_bytes(usage_io(&row->usage));
+		else if (column->kind == SHARE)
 			shown = show_percent(percent(value, table->report->checkup->window_ns));
 		else
 			shown = column->kind == BYTES ? show_bytes(value) : show_count(value);
 		text_tab(text, text->column + 1);
 		text_right(text, column->width - 1, shown.s);
 	}
-	if (table->hottest && row->count)
-		hottest = profile_hottest_label(table->report->profile, row->processes, row->count);
-	if (hottest) {
+	if (table->hottest && hottest_of(table->report, row)) {
 		text_tab(text, text->column + INDENT);
-		text_left(text, TEXT_WIDTH - text->column, hottest);
+		text_left(text, TEXT_WIDTH - text->column, hottest_of(table->report, row));
 	}
 	text_newline(text);
 }
@@ -183,9 +219,10 @@ static void print_row(const struct table *table, const struct group *row)
 	char suffix[48];
 
 	if (row->count > 1)
-		snprintf(suffix, sizeof(suffix), " x%zu%s (%s)", row->count,
+		snprintf(suffix, sizeof(suffix), " x%zu%s%s", row->count,
 			 table->report->checkup->accounts->incomplete ? "+" : "",
-			 row->nr_exited == row->count ? "exited" : "short-lived");
+			 row->nr_exited == row->count ? " (exited)" :
+			 row->nr_exited ? " (short-lived)" : "");
 	else
 		snprintf(suffix, sizeof(suffix), "[%u]%s", process->pid, remark(process));
 	print_label(table, row->name, suffix);
@@ -209,29 +246,87 @@ static void print_rest(const struct table *table)
 	print_figures(table, &table->rest);
 }
 
-void print_who(struct text *text, const struct report *report)
+static u64 weight(const struct group *row)
+{
+	return or_zero(add_measured(row->usage.cpu_ns, row->usage.blocked_ns));
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	const struct group *x = *(const struct group *const *)a;
+	const struct group *y = *(const struct group *const *)b;
+
+	return compare_u64(weight(y), weight(x)) ?:
+	       compare_u64(or_zero(y->usage.wait_ns), or_zero(x->usage.wait_ns)) ?:
+	       compare_u64(y->processes[0]->nr_active, x->processes[0]->nr_active) ?:
+	       compare_u64(x->processes[0]->pid, y->processes[0]->pid);
+}
+
+static bool held_up_together(const struct report *report, const struct group *program)
+{
+	return !report->scope.all && program->count > 1 && !program->nr_exited &&
+	       or_zero(program->usage.blocked_ns) / program->count > report->checkup->window_ns / 2;
+}
+
+/* With the waits, blocked time counts as CPU time does, and a blocked program is one row. */
+static const struct group **order_rows(const struct report *report, size_t *count)
 {
 	const struct view *view = report->view;
-	struct table table = { .text = text, .report = report, .columns = who_columns };
-	size_t shown = 0;
+	const struct group **rows = arena_alloc(report->checkup->arena,
+						view->nr_rows + NR_WHO_ROWS, sizeof(*rows));
+	size_t nr_programs = 0;
 
-	for (; shown < view->nr_rows; shown++) {
-		const struct group *row = &view->rows[shown];
+	for (size_t i = 0; i < view->nr_programs && nr_programs < NR_WHO_ROWS; i++)
+		if (held_up_together(report, &view->programs[i]))
+			rows[nr_programs++] = &view->programs[i];
+	*count = nr_programs;
+	for (size_t i = 0; i < view->nr_rows; i++) {
+		size_t at = 0;
 
+		while (at < nr_programs && strcmp(rows[at]->name, view->rows[i].name))
+			at++;
+		if (at == nr_programs)
+			rows[(*count)++] = &view->rows[i];
+	}
+	if (checkup_has(report->checkup, MEASURED_WAITS))
+		sort(rows, *count, sizeof(*rows), by_weight);
+	return rows;
+}
+
+static bool is_active(const struct group *row)
+{
+	return row->processes[0]->nr_active || or_zero(row->usage.blocked_ns);
+}
+
+static struct table who_table(struct text *text, const struct report *report)
+{
+	bool waits = checkup_has(report->checkup, MEASURED_WAITS);
+
+	return (struct table){
+		.text = text, .report = report, .columns = waits ? waits_columns : who_columns,
+	};
+}
+
+void print_who(struct text *text, const struct report *report)
+{
+	struct table table = who_table(text, report);
+	const struct view *view = report->view;
+	size_t shown = 0, count;
+	const struct group **rows = order_rows(report, &count);
+
+	for (; shown < count; shown++) {
 		if (!report->scope.all &&
-		    (shown == NR_WHO_ROWS || (shown && !row->processes[0]->nr_active)))
+		    (shown == NR_WHO_ROWS || (shown && !is_active(rows[shown]))))
 			break;
 		table.hottest = table.hottest ||
-			profile_hottest_label(report->profile, row->processes, row->count);
+				(table.columns == who_columns && hottest_of(report, rows[shown]));
 	}
 	print_titles(&table, "WHO");
-	for (size_t i = 0; i < view->nr_rows; i++) {
-		const struct group *row = &view->rows[i];
-
+	for (size_t i = 0; i < count; i++) {
 		if (i < shown)
-			print_row(&table, row);
-		else if (row->processes[0]->nr_active)
-			add_to_rest(&table, &row->usage, row->count);
+			print_row(&table, rows[i]);
+		else if (is_active(rows[i]))
+			add_to_rest(&table, &rows[i]->usage, rows[i]->count);
 	}
 	print_rest(&table);
 	if (!shown) {
@@ -243,7 +338,7 @@ void print_who(struct text *text, const struct report *report)
 void print_threads(struct text *text, const struct report *report)
 {
 	const struct view *view = report->view;
-	struct table table = { .text = text, .report = report, .columns = who_columns };
+	struct table table = who_table(text, report);
 
 	for (size_t i = 0; report->scope.pid && i < view->nr_processes; i++) {
 		const struct process *process = view->processes[i];
