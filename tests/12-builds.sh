@@ -7,10 +7,13 @@
 # shellcheck disable=SC2119 source=tests/builds.sh
 . "$(dirname "$0")/builds.sh"
 
+# The waits select tracing, which brings messages of its own. So the base gets it too.
+TRACING=(CONFIG_FTRACE=y CONFIG_ENABLE_DEFAULT_TRACERS=y)
+
 # sparse_messages COMMIT: on the kernel's files that we change, without line numbers.
 sparse_messages() {
 	own_git checkout -q "$1"
-	set_options
+	set_options "${TRACING[@]}"
 	# shellcheck disable=SC2046 # a list of paths without spaces
 	make -s -j"$JOBS" O="$build" W=1 C=2 $(changed_objects base "$last") 2>&1 |
 		sed -E 's/:[0-9]+:[0-9]+:/:/' | sort -u
@@ -24,7 +27,7 @@ nothing_new() {
 
 ours_is_clean() {
 	own_git checkout -q "$last"
-	set_options
+	set_options "${TRACING[@]}"
 	quiet_make W=1 C=2 kernel/bloodtest/
 }
 

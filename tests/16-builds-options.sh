@@ -26,7 +26,7 @@ without_perf() {
 }
 
 check "builds with every option" find_added_symbols
-for option in BLOODTEST_{PROFILE,DEBUGFS} TASK_IO_ACCOUNTING DEBUG_FS MODULES CGROUPS SMP; do
+for option in BLOODTEST_{PROFILE,WAITS,DEBUGFS} TASK_IO_ACCOUNTING DEBUG_FS MODULES CGROUPS SMP; do
 	check "builds without $option" without "$option"
 done
 check "builds without NO_HZ_IDLE, or any NO_HZ" \

@@ -10,6 +10,7 @@
 PATH=$OUT/tool:$OUT/workload:$PATH
 MANUAL=$TOP/Documentation/admin-guide/bloodtest
 SAMPLE=$TOP/tests/samples/version-1.bt
+WAITS_SAMPLE=$TOP/tests/samples/version-1-waits.bt
 QUICK=(--source proc -d 10ms)
 cd "$TMP"
 
@@ -220,10 +221,16 @@ sample_opens_whole() {
 	bloodtest report "$1" | grep '^burner x50 (exited)'
 }
 
+waits_open_whole() {
+	bloodtest report "$WAITS_SAMPLE" --format json | jq_true '[.findings[] | [.id, .chain[].comm]] ==
+		[["deadlock", "server", "server"], ["lock-wait", "webapp", "reporter", "database"]]'
+}
+
 json_keys_are_documented() {
 	local key='' missing=0
 
-	for key in $(bloodtest report "$SAMPLE" --format json |
+	for key in $({ bloodtest report "$SAMPLE" --format json
+		       bloodtest report "$WAITS_SAMPLE" --all --format json; } |
 		     jq -r 'del(.dropped) | [paths | last | strings] | unique[]'); do
 		grep -qE "\`\`([a-z_]+(\[\])?\.)*$key(\[\])?\`\`" "$MANUAL"/*.rst ||
 			{ echo "not in the manual: $key"; missing=1; }
@@ -242,7 +249,9 @@ check "two writers, a kill or a size limit leave one whole file" saves_are_atomi
 check "a terminal gets colour and progress, and Ctrl-C still reports" \
 	terminal_gets_colour_progress_and_ctrl_c
 check "--help and the man page list the same verbs and options" help_and_man_page_agree
-for sample in "$TOP"/tests/samples/*.bt; do
+for sample in "$TOP"/tests/samples/*.json; do
+	sample=${sample%.json}.bt
 	check "the sample ${sample##*/} opens whole" sample_opens_whole "$sample"
 done
+check "the sample with waits opens whole" waits_open_whole
 check "every JSON key is in the manual" json_keys_are_documented

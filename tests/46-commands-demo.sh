@@ -16,6 +16,8 @@ section() {
 
 make_demo() {
 	make -s -C "$TOP" demo | tee demo
+	section 'A service hangs' | grep -E "CRITICAL 8 threads of webapp .* /tmp/session.* $(
+		)> reporter\[[0-9]+\] socket .* > database\[[0-9]+\] idle"
 	section 'A healthy machine' | grep -E 'CPU busy [0-9.]+ % .* accounted for'
 	[[ $(section 'A healthy machine') != *short-lived* ]]
 	section 'Now something' | grep -E '%Cpu.* dispatcher'
@@ -25,4 +27,4 @@ make_demo() {
 	grep -E ' (9[0-9]|10[0-9])(\.[0-9])?% of busy time accounted for' sick
 }
 
-check "make demo names the short-lived jobs, their parent and their function" make_demo
+check "make demo gives a hung service's chain; and short-lived jobs, their parent and function" make_demo

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A kernel without the profile and the debugfs files gives accounts, and the tool says so.
+# A kernel without the profile, the waits and the debugfs files gives accounts, and says so.
 # Tier: all
 # Needs: guest
 # shellcheck source=tests/lib.sh
@@ -19,8 +19,9 @@ takes_a_checkup() {
 }
 
 says_what_is_missing() {
-	"$OUT/tool/bloodtest" report saved.bt | tee /dev/stderr | grep CONFIG_BLOODTEST_PROFILE
+	"$OUT/tool/bloodtest" report saved.bt | tee /dev/stderr | grep "CONFIG_BLOODTEST_$1"
 }
 
 check "the accounts are whole" takes_a_checkup
-check "the report names the option that the profile needs" says_what_is_missing
+check "the report names the option that the profile needs" says_what_is_missing PROFILE
+check "and the one that the waits need" says_what_is_missing WAITS

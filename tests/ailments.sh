@@ -8,10 +8,9 @@
 # At the same addresses each time, QEMU need not translate each program anew.
 SICK=(--memory 256M --disk 512M --disk '1G,throttling.iops-total=10' --timeout 3600
       --append norandmaps)
+DISKS='BLOODTEST_DISK=/dev/vda BLOODTEST_SLOW_DISK=/dev/vdb'
 
 # sick_guest [GUEST-OPTION...] -- COMMAND
 sick_guest() {
-	local disks='BLOODTEST_DISK=/dev/vda BLOODTEST_SLOW_DISK=/dev/vdb'
-
-	selftests "${SICK[@]}" "${@:1:$#-1}" "$disks $(unshared "${*: -1}")"
+	selftests "${SICK[@]}" "${@:1:$#-1}" "$DISKS $(unshared "${*: -1}")"
 }

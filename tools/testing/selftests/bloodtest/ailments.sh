@@ -75,7 +75,8 @@ use_swap() {
 
 # Mounts a new file system on ./disk.
 use_disk() {
-	mkfs.ext4 -qF -O ^has_journal -E lazy_itable_init=0,nodiscard -N 64 "$BLOODTEST_DISK"
+	mkfs.ext4 -qF -O ^has_journal -E lazy_itable_init=0,nodiscard -N "${INODES:-64}" \
+		"$BLOODTEST_DISK"
 	mkdir disk
 	mount "$BLOODTEST_DISK" disk
 	on_exit "umount $PWD/disk"

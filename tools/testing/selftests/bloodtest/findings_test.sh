@@ -41,7 +41,8 @@ judge() {
 
 	[[ -z ${cause:-} ]] || options=(--format json -- sh -c "$cause")
 	for ((run = 0; run < $1; run++)); do
-		stall_meter "stalled.kernel.$run" bloodtest "${kernel[@]}" "${options[@]}" >"kernel.$run"
+		stall_meter "stalled.kernel.$run" \
+			bloodtest "${kernel[@]}" "${options[@]}" >"kernel.$run"
 	done
 	for ((run = 0; run < proc_runs; run++)); do
 		stall_meter "stalled.proc.$run" "${AS_NOBODY[@]}" \
@@ -53,13 +54,15 @@ judge() {
 	undo=''
 	jq -r "$JUDGE"' "\(.source) \(try ('"$3"') catch false) \(shown)"' \
 		kernel.* proc.* | paste -d' ' <(cat stalled.*) - >results
-	grep -v '^[0-9]* [a-z]* true' results | sed -E 's/^[0-9]+/# wrong, stalled for & ms:/' >&3 || true
+	grep -v '^[0-9]* [a-z]* true' results |
+		sed -E 's/^[0-9]+/# wrong, stalled for & ms:/' >&3 || true
 	for source in kernel proc; do
 		right=$(grep -c "^[0-9]* $source true" results) || true
 		[[ $source == kernel ]] && all=$1 || all=$proc_runs
 		echo "# ${FUNCNAME[2]}, from $source: $right of $all" >&3
 		((100 * right < $2 * all)) || continue
-		excused=$(awk -v source="$source" '$2 == source && $3 != "true" && $1 > 200' results | wc -l)
+		excused=$(awk -v source="$source" '$2 == source && $3 != "true" && $1 > 200' results |
+			wc -l)
 		((100 * (right + excused) >= $2 * all)) || return 1
 		status=$STALLED
 	done
@@ -196,20 +199,19 @@ io_limited() {
 		((kernel | not) or names(\"io-saturated\"; {pid: $!}))"
 }
 
-# The writer cannot be killed until the thaw, so it must not be one of our jobs.
-freeze() {
-	use_disk
-	fsfreeze --freeze disk
-	(touch disk/file & echo $! >writer) 3>&-
-	on_exit "fsfreeze --unfreeze $PWD/disk; eventually test -e $PWD/disk/file;
-		eventually umount $PWD/disk"
-	writer=$(<writer)
-	eventually grep -q percpu_rwsem_wait "/proc/$writer/stack"
+# A sleep in a driver, for which no lock or mount is to blame. It ends when the gate opens.
+block() {
+	insmod "$BLOODTEST_MODULES/bloodtest_gate.ko" shut=1
+	(cat /dev/bloodtest_gate 2>/dev/null & echo $! >blocked) 3>&-
+	on_exit 'echo 0 >/sys/module/bloodtest_gate/parameters/shut;
+		eventually rmmod bloodtest_gate'
+	blocked=$(<blocked)
+	eventually grep -q gate_release "/proc/$blocked/stack"
 }
 
 blocked_tasks() {
-	freeze
-	expect "alarm and leads(\"blocked-tasks\"; {pid: $writer, comm: \"touch\"})"
+	block
+	expect "alarm and leads(\"blocked-tasks\"; {pid: $blocked, comm: \"cat\"})"
 }
 
 has_children() {
@@ -239,7 +241,8 @@ dropped_packets() {
 
 listen_overflows() {
 	start ailment never_accepts
-	expect 'alarm and leads("network-errors"; {device: "tcp:7070"})'
+	expect 'alarm and names("network-errors"; {device: "tcp:7070"}) and
+		(.findings[0].id | . == "network-errors" or . == "unanswered-requests")'
 }
 
 fill_mount() {
@@ -267,10 +270,10 @@ task_limit() {
 }
 
 throttled_and_blocked() {
-	freeze
+	block
 	throttle
 	expect "names(\"cpu-throttled\"; {cgroup: \"/tight\"}) and
-		names(\"blocked-tasks\"; {pid: $writer})"
+		names(\"blocked-tasks\"; {pid: $blocked})"
 }
 
 short_lived_and_slow_disk() {

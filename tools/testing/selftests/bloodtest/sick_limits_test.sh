@@ -113,8 +113,10 @@ a_dead_mount_holds_one_helper_for_all_runs() {
 	eventually grep -q fuse /proc/$!/stack
 	kill -HUP $!
 	eventually grep -q '^State:.D' /proc/$!/status
+	sleep 1
 	look
-	holds '.findings[0] | .id == "blocked-tasks" and [.culprits[].pid] == [$pid]' --argjson pid $!
+	holds '.findings[0] | .id == "stalled-mount" and [.victims[].pid] == [$pid]' \
+		--argjson pid $!
 }
 
 many_dead_mounts_hide_no_disk() {
@@ -155,7 +157,8 @@ reasons_are_the_real_ones() {
 
 	prlimit --nofile=4 bloodtest -d 10ms --no-profile --format json >json
 	holds '.verdict == "unknown"'
-	holds '[.vitals[] | select(.name | IN("cpu_pressure", "cgroup_throttled", "load_per_cpu"))] |
+	holds '[.vitals[] |
+		select(.name | IN("cpu_pressure", "cgroup_throttled", "load_per_cpu"))] |
 	       length == 3 and all(.reason | test("Too many open files"))'
 }
 
@@ -246,7 +249,8 @@ a_command_does_not_write_into_the_checkup() {
 (($#)) || set -- the_last_of_many_cgroups_is_found the_last_of_many_mounts_is_found \
 	a_dead_mount_holds_one_helper_for_all_runs many_dead_mounts_hide_no_disk \
 	reasons_are_the_real_ones watch_records_on_while_its_log_is_not_read \
-	watch_outlives_the_reader_of_its_log watch_makes_its_directory_again watch_sees_a_new_mount \
+	watch_outlives_the_reader_of_its_log watch_makes_its_directory_again \
+	watch_sees_a_new_mount \
 	a_long_option_with_one_dash_is_refused a_dangling_link_is_followed \
 	a_command_does_not_write_into_the_checkup a_wrapped_log_gives_lower_bounds
 run_tests "$@"

@@ -66,6 +66,21 @@ load_a_module() {
 	pause_up_to 5
 }
 
+# The mutex is freed when the last of them has been killed.
+kill_a_holder_and_its_waiters() {
+	local pid pids=()
+
+	for _ in 1 2 3; do
+		echo mutex >/dev/bloodtest_locks &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do
+		pause_up_to 1
+		kill -KILL "$pid"
+		wait "$pid" 2>/dev/null || true
+	done
+}
+
 # The cap may be full.
 run_the_tool() {
 	bloodtest --source kernel -F 20 >/dev/null 2>errors ||
@@ -76,8 +91,11 @@ survives_everything_at_once() {
 	local end=$((SECONDS + seconds)) number=0 step pid pids=()
 
 	mkfifo never
+	insmod "$BLOODTEST_MODULES/bloodtest_locks.ko"
+	on_exit 'rmmod bloodtest_locks'
 	for step in 'kill_in_time '{random,random,random,random,files,files,storm} \
-		storm_in_a_cgroup toggle_a_cpu load_a_module run_the_tool; do
+		storm_in_a_cgroup toggle_a_cpu load_a_module kill_a_holder_and_its_waiters \
+		run_the_tool; do
 		# shellcheck disable=SC2086 # a command and its argument
 		again $((++number)) $step &
 		pids+=($!)

@@ -47,7 +47,7 @@ static struct bloodtest_start everything(void)
 {
 	return (struct bloodtest_start){
 		.size = sizeof(struct bloodtest_start),
-		.flags = BLOODTEST_START_FREQ | BLOODTEST_START_STUCK,
+		.flags = BLOODTEST_START_FREQ | BLOODTEST_START_STUCK | BLOODTEST_START_WAITS,
 		.sample_event = (unsigned long)events,
 		.sample_period = 20,
 		.sample_ns = 1000000000,

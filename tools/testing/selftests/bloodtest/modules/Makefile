@@ -8,6 +8,7 @@
 obj-m += bloodtest_fail.o
 obj-m += bloodtest_gate.o
 obj-m += bloodtest_idle.o
+obj-m += bloodtest_locks.o
 obj-m += bloodtest_lockup.o
 obj-m += bloodtest_long_irq.o
 obj-m += bloodtest_mmap_lock.o
