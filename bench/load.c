@@ -7,6 +7,7 @@
  *   load spin		compute until killed
  *   load compute N	do N rounds of that, and print the nanoseconds taken
  *   load spawn N	fork, exec and exit N times, and print likewise
+ *   load wake N	have two processes wake each other N times in all; likewise
  *   load containers N	leave N cgroups, each with ten processes asleep and a mount
  *   load runnable N	keep N threads runnable
  *   load preempt	keep the CPU busy; 1 ms after each byte on the standard
@@ -114,6 +115,24 @@ static void spawn(long count)
 		if (waitpid(pid, &status, 0) != pid || status)
 			errx(1, "/bin/true failed");
 	}
+}
+
+static void wake(long count)
+{
+	int there[2], back[2];
+	char byte = 0;
+	pid_t child;
+
+	if (pipe(there) || pipe(back))
+		err(1, "pipe");
+	child = fork();
+	for (; count > 0; count -= 2)
+		if ((child && write(there[1], &byte, 1) != 1) ||
+		    read(child ? back[0] : there[0], &byte, 1) != 1 ||
+		    (!child && write(back[1], &byte, 1) != 1))
+			err(1, "a pipe failed");
+	if (!child)
+		_exit(0);
 }
 
 static char *numbered(const char *format, long number)
@@ -295,6 +314,7 @@ static const struct {
 	{ "spin", spin, 0 },
 	{ "compute", compute, 1 },
 	{ "spawn", spawn, 1 },
+	{ "wake", wake, 1 },
 	{ "containers", containers, 0 },
 	{ "runnable", runnable, 0 },
 	{ "preempt", preempt, 0 },

@@ -66,8 +66,10 @@ END {
 	printf "%-34s %10s %10s %10s %10s\n", "Processes", figure["bare.processes"],
 	       figure["1k.processes"], figure["10k.processes"], figure["wall.processes"]
 	cost_row("START and FINISH", "window")
-	cost_row("bloodtest --no-profile", "report")
-	cost_row("bloodtest, with a busy program", "profile")
+	cost_row("  with the waits", "waits")
+	cost_row("bloodtest --no-profile --no-waits", "report")
+	cost_row("  profiling a busy program", "no_waits")
+	cost_row("  and with the waits: the default", "profile")
 	cost_row("BPF task iterator, twice", "bpf")
 	cost_row("top", "top")
 	cost_row("atop", "atop")
@@ -108,6 +110,20 @@ END {
 	row("  in a checkup with a profile", slower("profile.spawn", "off.spawn"), "%", "<", 2)
 	row("A busy program: slower in a default checkup",
 	    slower("profile.compute", "idle.compute"), "%", "<", 0.5)
+
+	print "\nThe waits"
+	row("Instructions for a wakeup, in a window", (v("waits.wake") - v("idle.wake")) / 1e5, "", "<=", 200)
+	row("  outside one", (v("idle.wake") - v("off.wake")) / 1e5, "", "<", 1)
+	row("  under perf sched record", (v("perf.wake") - v("idle.wake")) / 1e5)
+	for (i = 1; i <= split("redis nginx postgres", servers); i++) {
+		row(servers[i] ": slower in a default checkup",
+		    slower("idle." servers[i], "checkup." servers[i]), "%", "<", 1.5)
+		row("  under perf sched record", slower("idle." servers[i], "perf." servers[i]), "%")
+	}
+	row("The default report, millions of instructions", v("10k.profile.cost") / 1e6, "", "<=", 20)
+	row("Kernel memory for each sleeping process",
+	    (v("10k_waits.kernel_peak") - v("bare_waits.kernel_peak")) / 10000, "B", "<=", 320)
+	row("Longest without preemption: START and FINISH", v("10k_waits.latency"), "us", "<", 100)
 
 	print "\nOn a busy machine"
 	row("2,000 runnable threads: from main() to the report", v("runnable.delay") / 1e6, "s", "<=", 2)
