@@ -106,8 +106,8 @@ END {
 	row("  with 100,000 threads in one process too", v("100k_threads.latency"), "us", "<", 100)
 	row("  and the whole default report", v("100k_threads_profile.latency"), "us", "<", 100)
 	row("fork, exec, exit: slower when idle", slower("idle.spawn", "off.spawn"), "%", "<", 0.1)
-	row("  in a checkup", slower("report.spawn", "off.spawn"), "%", "<", 2)
-	row("  in a checkup with a profile", slower("profile.spawn", "off.spawn"), "%", "<", 2)
+	row("  in a checkup", slower("report.spawn", "idle.spawn"), "%", "<", 2)
+	row("  in a checkup with a profile", slower("profile.spawn", "idle.spawn"), "%", "<", 2)
 	row("A busy program: slower in a default checkup",
 	    slower("profile.compute", "idle.compute"), "%", "<", 0.5)
 
