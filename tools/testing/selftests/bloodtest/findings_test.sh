@@ -61,8 +61,8 @@ judge() {
 		[[ $source == kernel ]] && all=$1 || all=$proc_runs
 		echo "# ${FUNCNAME[2]}, from $source: $right of $all" >&3
 		((100 * right < $2 * all)) || continue
-		excused=$(awk -v source="$source" '$2 == source && $3 != "true" && $1 > 200' results |
-			wc -l)
+		excused=$(awk -v source="$source" '$2 == source && $3 != "true" && $1 > 200' \
+			results | wc -l)
 		((100 * (right + excused) >= $2 * all)) || return 1
 		status=$STALLED
 	done
