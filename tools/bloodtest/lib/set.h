@@ -24,4 +24,12 @@ struct set {
 u32 set_add(struct set *set, const void *key, size_t size);
 void set_free(struct set *set);
 
+/* Adds it, and returns whether it was not there before. */
+static inline bool set_add_new(struct set *set, const void *key, size_t size)
+{
+	u32 count = set->count;
+
+	return set_add(set, key, size) == count;
+}
+
 #endif

@@ -61,13 +61,6 @@ char *mount_unescape(char *path)
 	return path;
 }
 
-static bool is_new(struct set *set, const void *key, size_t size)
-{
-	u32 count = set->count;
-
-	return set_add(set, key, size) == count;
-}
-
 static void add_mount(struct parser *parser, enum mount_class class, u32 device, const char *path)
 {
 	struct mount_table *table = parser->table;
@@ -77,8 +70,8 @@ static void add_mount(struct parser *parser, enum mount_class class, u32 device,
 		table->left_out++;
 		return;
 	}
-	if (!is_new(&parser->devices, &device, sizeof(device)) ||
-	    !is_new(&parser->paths, path, strlen(path)))
+	if (!set_add_new(&parser->devices, &device, sizeof(device)) ||
+	    !set_add_new(&parser->paths, path, strlen(path)))
 		return;
 	mount.path = arena_strdup(&table->arena, path);
 	buffer_add(&table->mounts[class], &mount, sizeof(mount));

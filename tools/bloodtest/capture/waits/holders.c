@@ -46,13 +46,6 @@ static void add_part(struct hunt *hunt, struct part part, const char *text)
 	buffer_add(hunt->answer, text ?: "", strlen(text ?: "") + 1);
 }
 
-static bool is_new(struct set *set, u32 tid)
-{
-	u32 count = set->count;
-
-	return set_add(set, &tid, sizeof(tid)) == count;
-}
-
 /* A mutex of glibc's has its owner's tid, as its own pid namespace has it. */
 static void find_mutex_owner(struct search *search, const struct wait *wait,
 			     struct holder_record *found)
@@ -175,7 +168,8 @@ static void follow(struct hunt *hunt, struct wait wait, int depth)
 	struct holder_record found = { .tid = wait.tid };
 	struct search *search = &hunt->search;
 
-	if (depth > MAX_LINKS || !finders[wait.kind] || !is_new(&hunt->seen, wait.tid))
+	if (depth > MAX_LINKS || !finders[wait.kind] ||
+	    !set_add_new(&hunt->seen, &wait.tid, sizeof(wait.tid)))
 		return;
 	/* From /proc, the descriptor has not been read yet. */
 	if (wait.flags & WAIT_AT_LEAST && wait.kind != BLOODTEST_WAIT_FILE_SYSTEM &&
@@ -250,7 +244,7 @@ static void done(void *context, size_t item, const void *answer, size_t size)
 		} else if (part.type == PART_BACKLOG) {
 			part.backlog.address = at;
 			container_put(container, &backlog_layout, &part.backlog);
-		} else if (is_new(&hunt->seen, part.holder.tid)) {
+		} else if (set_add_new(&hunt->seen, &part.holder.tid, sizeof(part.holder.tid))) {
 			part.holder.what = *at ? at : NULL;
 			container_put(container, &holder_layout, &part.holder);
 		}

@@ -110,9 +110,8 @@ static void json_sleepers(struct json *json, const struct report *report,
 				 wait.detail == BLOODTEST_WAIT_TRACED ? 't' : 'S',
 			.alive_ns = checkup->window_ns,
 		};
-		u32 count = active.count;
 
-		if (set_add(&active, &wait.tid, sizeof(wait.tid)) < count)
+		if (!set_add_new(&active, &wait.tid, sizeof(wait.tid)))
 			continue;
 		if (!checkup->waits->untimed)
 			usage_add_sleep(&thread.usage, wait.kind,

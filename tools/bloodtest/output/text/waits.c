@@ -95,9 +95,8 @@ static void add_process(struct tally *tally, const struct process *process)
 	}
 	for (size_t i = 0; i < process->nr_active; i++) {
 		const struct thread *thread = &process->threads[i];
-		u32 count = done.count;
 
-		if (set_add(&done, &thread->tid, sizeof(thread->tid)) == count)
+		if (set_add_new(&done, &thread->tid, sizeof(thread->tid)))
 			add_ended(tally, thread->tid, thread->start_ns);
 	}
 	set_free(&done);
