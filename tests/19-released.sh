@@ -21,13 +21,8 @@ builds() {
 	make -s -j"$JOBS" -C "$TMP/tools/bloodtest" O="$BLOODTEST_OUT/tool" CFLAGS=-O0
 }
 
-takes_a_checkup() {
-	guest -- 'bloodtest --source kernel --format json -- tool_load children 5 5000 | tail -n +6' |
-		jq_true '[.processes[] | select(.comm == "burner")] | length == 5'
-}
-
 check "the selftests and the tool of $RELEASE build" builds
-check "its tool takes a checkup" takes_a_checkup
+check "its tool takes a checkup" takes_a_checkup bloodtest '.source == "kernel"'
 # The guest finds its programs in BLOODTEST_OUT, so these must not get a machine that is kept.
 for suite in "$TOP"/tests/3[0-4]-*.sh; do
 	BLOODTEST_GUESTS='' "$suite"

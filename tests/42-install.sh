@@ -10,12 +10,9 @@
 cd "$TMP"
 mkdir share
 
-# takes_a_checkup TOOL SOURCE GUEST-OPTION...: TOOL is below $SHARE, and must choose SOURCE.
-takes_a_checkup() {
-	guest "${@:3}" --share share -- "\$SHARE/$1 --format json -- \
-		tool_load children 5 5000 | tail -n +6" |
-		jq_true --arg source "$2" '.source == $source and
-			([.processes[] | select(.comm == "burner")] | length == 5)'
+# chooses TOOL SOURCE GUEST-OPTION...: TOOL is below $SHARE, and takes a checkup by SOURCE.
+chooses() {
+	takes_a_checkup "\$SHARE/$1" ".source == \"$2\"" --share share "${@:3}"
 }
 
 from_the_package() {
@@ -23,7 +20,7 @@ from_the_package() {
 	(cd share/package && ls usr/share/man/man1/bloodtest.1.gz \
 		usr/share/bash-completion/completions/bloodtest usr/share/bloodtest/*.yml)
 	grep '^ExecStart=/usr/bin/bloodtest ' share/package/lib/systemd/system/bloodtest-watch.service
-	takes_a_checkup package/usr/bin/bloodtest kernel "${USUAL[@]}"
+	chooses package/usr/bin/bloodtest kernel "${USUAL[@]}"
 }
 
 from_a_clone() {
@@ -33,7 +30,7 @@ from_a_clone() {
 	[[ -z $(own_git -C clone status --porcelain) ]]
 	rm -rf clone
 	readelf -d share/clone/opt/bloodtest/bin/bloodtest | grep 'no dynamic section'
-	takes_a_checkup clone/opt/bloodtest/bin/bloodtest kernel "${USUAL[@]}"
+	chooses clone/opt/bloodtest/bin/bloodtest kernel "${USUAL[@]}"
 }
 
 # completes WANTED WORD...
@@ -64,7 +61,7 @@ check "a static tool, installed from a clone, takes a checkup" from_a_clone
 for version in ${STOCK:-6.1 6.12}; do
 	for tool in package/usr clone/opt/bloodtest; do
 		check "the tool from the ${tool%%/*} takes a checkup on Debian's $version" \
-			takes_a_checkup "$tool/bin/bloodtest" bpf --keep --kernel "debian-$version"
+			chooses "$tool/bin/bloodtest" bpf --keep --kernel "debian-$version"
 	done
 done
 check "bash completes verbs, options and their values" bash_completes

@@ -18,16 +18,14 @@ machine=(--kernel defconfig --cpus 1 --share "$TMP/share")
 # Its drivers miss some hardware and firmware.
 machine+=(--expect '/fail to add MMCONFIG|amd_pstate: the _CPC object|for regulatory\.db failed/')
 
-# takes_a_checkup TOOL MACHINE
-takes_a_checkup() {
-	guest "${machine[@]}" -- "readelf -h \$(command -v $1) | grep -q '$2' &&
-		$1 --source kernel --format json -- tool_load children 5 100000 | tail -n +6" |
-		jq_true '([.processes[] | select(.comm == "burner" and .cpu_ns >= 1e8)] | length == 5) and
-		       .sampling.samples > 0'
+# works TOOL MACHINE
+works() {
+	takes_a_checkup "readelf -h \$(command -v $1) | grep -q '$2' && $1 --source kernel" \
+		'.sampling.samples > 0' "${machine[@]}"
 }
 
-check "defconfig boots, and takes a checkup" takes_a_checkup bloodtest X86-64
-check "a 32-bit tool takes one on that 64-bit kernel" takes_a_checkup '$SHARE/bloodtest' 80386
+check "defconfig boots, and takes a checkup" works bloodtest X86-64
+check "a 32-bit tool takes one on that 64-bit kernel" works '$SHARE/bloodtest' 80386
 loader=$(printf '%q ' "$CACHE/root-i386/lib/ld-linux.so.2" --library-path \
 	"$CACHE/root-i386/lib/i386-linux-gnu")
 selftests "${machine[@]}" -- "$loader $HOST_OUT-i386/selftests/device_calls_test"

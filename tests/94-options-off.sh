@@ -9,7 +9,7 @@
 "$TOP/scripts/build" minimal
 cd "$TMP"
 
-takes_a_checkup() {
+records_the_accounts() {
 	# shellcheck disable=SC2016 # it is for the guest to expand
 	guest --kernel minimal --share . -- '! test -e /sys/kernel/debug/bloodtest &&
 		bloodtest record --source kernel -o "$SHARE/saved.bt" -- tool_load children 5 5000'
@@ -22,6 +22,6 @@ says_what_is_missing() {
 	"$OUT/tool/bloodtest" report saved.bt | tee /dev/stderr | grep "CONFIG_BLOODTEST_$1"
 }
 
-check "the accounts are whole" takes_a_checkup
+check "the accounts are whole" records_the_accounts
 check "the report names the option that the profile needs" says_what_is_missing PROFILE
 check "and the one that the waits need" says_what_is_missing WAITS

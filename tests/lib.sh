@@ -62,6 +62,14 @@ guest() {
 	"$TOP/scripts/guest" "$@"
 }
 
+# takes_a_checkup TOOL JQ-TEST [GUEST-OPTION...]: that command line sees five children of
+# 5 ms, and its JSON passes the test too.
+takes_a_checkup() {
+	guest "${@:3}" -- "$1 --format json -- tool_load children 5 5000 | tail -n +6" |
+		jq_true "([.processes[] | select(.comm == \"burner\" and .cpu_ns >= 5e6)] | length == 5)
+			 and $2"
+}
+
 # fresh_clone DIR: of the sources as they are now, committed or not.
 fresh_clone() {
 	local origin
