@@ -92,7 +92,8 @@ make_shell() {
 # in_suite BODY: "make check" on a copy of the checkout, with that as its only suite.
 in_suite() {
 	rm -f "$TMP"/clone/tests/[0-9]*
-	printf '#!/bin/bash\n# Tier: check\n# Needs:\n%s\n' "$1" >"$TMP/clone/tests/01-planted.sh"
+	printf '%s\n' '#!/bin/bash' '# Tier: check' '# Needs:' '# Also on: ports' "$1" \
+		>"$TMP/clone/tests/01-planted.sh"
 	chmod +x "$TMP/clone/tests/01-planted.sh"
 	BLOODTEST_OUT=$TMP/out "$TMP/clone/scripts/test" "${2:---check}"
 }

@@ -88,6 +88,8 @@ a_module_is_named() {
 a_module_is_never_named_after_its_successor() {
 	local first
 
+	# A kernel that keeps modules' code in huge pages moves on once one is empty.
+	load_module bloodtest_gate
 	for _ in {1..10}; do
 		open_window
 		load_module bloodtest_spin_a

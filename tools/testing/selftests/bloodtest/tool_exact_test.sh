@@ -11,9 +11,17 @@ if [[ ! -b ${BLOODTEST_DISK:-} ]]; then
 	exit 4
 fi
 
-# Runs the children once unmeasured, so that no file is read in the window.
+# BLOODTEST_HAS_TIMED_IDLE, in the flags of the last checkup's header
+has_timed_idle() {
+	(($(od -An -j52 -N4 -tu4 saved.bt) & 0x08))
+}
+
+# Runs the children once unmeasured, so that no file is read in the window. Opening one may
+# still leave the CPU idle. Where idle time is sampled, that can put the busy time off by a
+# tick each time, so a filler takes it.
 measure_children() {
-	tool_load children 1 1 >/dev/null
+	checkup -- tool_load children 1 1 >/dev/null
+	[[ $SOURCE != kernel ]] || has_timed_idle || spin filler chrt --idle 0
 	checkup -- tool_load children "$@" >wait4
 }
 
@@ -33,7 +41,8 @@ time_adds_up_with_5_ms_children() {
 	figure_balance "5 ms children"
 	# Not against the window: that grows while a guest waits for its host to open a file.
 	holds '(named("burner") | map(.cpu_ns) | add) as $children |
-	       $children >= 500e6 and $children > 0.95 * .balance.busy_ns'
+	       $children >= 500e6 and
+	       $children > 0.95 * (.balance.busy_ns - (named("filler")[0].cpu_ns // 0))'
 	# Without the series, the busy time comes in ticks.
 	holds '(if .source == "kernel" then 0.01 else 0.02 end) as $share |
 	       .balance | .busy_ns as $busy | .attributed_ns | near($busy; $share)'
