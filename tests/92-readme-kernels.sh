@@ -6,9 +6,10 @@
 # shellcheck disable=SC2317 source=tests/blocks.sh
 . "$(dirname "$0")/blocks.sh"
 
-# The clone finds the kernel in the cache, as it would on a second run.
+# The clone finds the kernel in the cache, as it would on a second run. One suite shows
+# that "make test" works there: "make test-all" runs the others itself.
 demo_and_test() {
-	BLOODTEST_OUT=$TMP/out bash -ex "$1" | tee output
+	ONLY=20-kunit BLOODTEST_OUT=$TMP/out bash -ex "$1" | tee output
 	grep -E '^[1-9][0-9]* passed, 0 failed$' output
 }
 

@@ -2,8 +2,6 @@
 /* How much memory a checkup takes, from whom, and what happens when there is no more. */
 #include "device.h"
 
-#include <glob.h>
-
 #define OWNER	SANDBOX "/owner"
 #define OTHER	SANDBOX "/other"
 
@@ -42,19 +40,14 @@ static long long charged_to(const char *cgroup)
 
 /*
  * What an empty cgroup cannot give back. Its memory.stat can stay a batch behind for
- * good, whereas memory.current is exact once a limit has drained the CPUs' stocks. What
- * went to kfree_rcu() can stay charged in a CPU's sheaf until its cache is shrunk.
+ * good, whereas memory.current is exact once a limit has drained the CPUs' stocks. The
+ * pages of a process that has exited can wait in a CPU's batch for the LRU, which a
+ * reclaim drains before it gives up.
  */
 static long long left_in(const char *cgroup)
 {
-	glob_t caches;
-
-	if (glob("/sys/kernel/slab/*/shrink", 0, NULL, &caches))
-		die("no caches in /sys/kernel/slab");
-	for (size_t i = 0; i < caches.gl_pathc; i++)
-		write_file(caches.gl_pathv[i], "1");
-	globfree(&caches);
-
+	if (try_write(text("%s/memory.reclaim", cgroup), "1G") != EAGAIN)
+		die("memory.reclaim did not end with EAGAIN");
 	write_file(text("%s/memory.high", cgroup), "0");
 	write_file(text("%s/memory.high", cgroup), "max");
 	return read_number(text("%s/memory.current", cgroup));
