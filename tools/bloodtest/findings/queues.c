@@ -12,7 +12,7 @@
 /* Queued for this part of the time that it ran, in percent, a program is slowed. */
 #define SLOWED		75
 #define CRAWLING	300
-/* A client and its server that share a CPU take turns too, but short ones. */
+/* A client and its server that share a CPU take turns too: short ones, and one waits at a time. */
 #define LONG_TURN_NS	(2 * NSEC_PER_MSEC)
 #define DEFAULT_WEIGHT	100
 
@@ -146,6 +146,8 @@ static enum severity harm_to(const struct context *ctx, const struct party *queu
 	/* The kernel's threads count only if they starve. */
 	if (queued->processes[0]->flags & BLOODTEST_TASK_KERNEL)
 		return SEVERITY_NOTE;
+	if (share > 100 * ctx->pool.count)
+		return SEVERITY_WARNING;
 	return queued->weight / (party_sum(ctx, queued, BY(TURNS)) ?: 1) >= LONG_TURN_NS ?
 	       SEVERITY_WARNING : SEVERITY_NOTE;
 }

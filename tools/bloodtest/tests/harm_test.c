@@ -63,6 +63,18 @@ static void full_is_not_harmed(void **state)
 	container_free(made);
 }
 
+/* As nginx's workers are, under more connections than the CPUs can serve. */
+static void a_long_queue_harms_in_short_turns_too(void **state)
+{
+	cpus(2, 2);
+	for (u32 i = 0; i < 8; i++)
+		QUEUED(.pid = 500 + i, .comm = "worker", .cpu = i % 2, .cpu_ms = 170,
+		       .wait_ms = 490, .turns = 280);
+	share(METRIC_CPU_PRESSURE, NULL, 80);
+	assert_string_equal(diagnose(), "+cpu-saturated");
+	assert_string_equal(findings->list[0].victims[0].comm, "worker");
+}
+
 static void disk(const char *name, u64 busy, u64 wait_us, u64 queue, u64 request_bytes)
 {
 	share(METRIC_DISK_BUSY, name, busy);
@@ -224,6 +236,7 @@ int main(void)
 		CASE(a_full_cpuset_is_the_same_on_any_machine),
 		CASE(a_crowd_outweighs_one_larger_process),
 		CASE(full_is_not_harmed),
+		CASE(a_long_queue_harms_in_short_turns_too),
 		CASE(one_reader_harms_nobody),
 		CASE(the_slow_disk_is_under_the_stack),
 		CASE(bytes_count_once_for_all_layers),

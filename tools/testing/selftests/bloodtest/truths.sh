@@ -72,6 +72,8 @@ declare -A TRUTHS=(
 	[ok_build]='calm and adds_up'
 	[ok_backup]='calm and adds_up'
 	[nginx_overloaded]='overloaded("nginx"; "nginx|wrk")'
+	# A run of that in which it had accepted every connection, so only the CPUs tell.
+	[nginx_short_turns]='overloaded("nginx"; "nginx|wrk")'
 	[redis_overloaded]='overloaded("redis"; "redis")'
 	[postgres_overloaded]='overloaded("postgres"; "postgres|pgbench")'
 	[build_overloaded]='overloaded("cc1"; "cc1")'
