@@ -19,7 +19,10 @@ records_the_accounts() {
 }
 
 says_what_is_missing() {
-	"$OUT/tool/bloodtest" report saved.bt | tee /dev/stderr | grep "CONFIG_BLOODTEST_$1"
+	"$OUT/tool/bloodtest" report saved.bt | tee /dev/stderr |
+		grep "^Not measured: .*the ${1,,}.*--show gaps"
+	"$OUT/tool/bloodtest" report --show gaps saved.bt | tee /dev/stderr |
+		grep "CONFIG_BLOODTEST_$1"
 }
 
 check "the accounts are whole" records_the_accounts

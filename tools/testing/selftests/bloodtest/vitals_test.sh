@@ -21,12 +21,8 @@ agree() {
 last() {
 	awk -v row="$2" -v column="$3" -v scale="${4:-1}" '
 		{ for (i = 1; i <= NF; i++) if ($i == column) { at = i; next } }
-		at && $0 ~ row && !/^Average/ { value = $at * scale }
+		at && $0 ~ row { value = $at * scale }
 		END { print value }' "$1"
-}
-
-has_lines() {
-	(($(grep -c "$2" "$1" || true) >= $3))
 }
 
 # Adds a line to "ticks": the CPU time that /proc/stat has in all, and the time that there was.
@@ -37,7 +33,7 @@ note_ticks() {
 	' /proc/stat /proc/uptime >>ticks
 }
 
-# Each peer's second interval is free of the others starting up.
+# The peers' second interval lies within our window, so that no program starts or ends in either.
 agrees_with_vmstat_iostat_mpstat_and_sar() {
 	local disk=${BLOODTEST_SLOW_DISK##*/} peers=() status=0 seen rest
 
@@ -45,18 +41,18 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 	start -p 1 ailment spinner
 	start -p 0 ailment sender 127.0.0.1
 	read_slow_disk
-	# Its first run is slow, and would be in the peers' figures but not in its own.
+	# Its first run is slow, and could reach into that interval.
 	bloodtest --source kernel --no-profile -d 10ms --format json >json
-	vmstat -n 10 3 >vmstat & peers+=($!)
-	iostat -dxy "$disk" 10 2 >iostat & peers+=($!)
-	mpstat 10 2 >mpstat & peers+=($!)
-	sar -n DEV 10 2 >sar-net & peers+=($!)
-	sar -q 1 22 >sar-load & peers+=($!)
-	until has_lines mpstat all 1; do sleep 0.5; done
+	sar -q 1 >sar-load &
+	vmstat -n 10 >vmstat & peers+=($!)
+	iostat -dxy "$disk" 10 >iostat & peers+=($!)
+	mpstat 10 >mpstat & peers+=($!)
+	sar -n DEV 10 >sar-net & peers+=($!)
+	sleep 5
 	note_ticks
-	bloodtest --source kernel --no-profile -d 9 --format json >json
+	bloodtest --source kernel --no-profile -d 18 --format json >json
+	kill "${peers[@]}"
 	note_ticks
-	wait "${peers[@]}"
 	# A busy host costs a guest ticks. The peers' shares are of the rest, and ours of the clock.
 	seen=$(awk 'NR == 2 { print ($1 - sum) / ($2 - all) } { sum = $1; all = $2 }' ticks)
 	echo "# share of the time that /proc/stat saw: $seen" >&3
@@ -84,9 +80,9 @@ agrees_with_vmstat_iostat_mpstat_and_sar() {
 	awk '$1 == "interrupts" { sum += $3 } END { print "interrupts all", sum }' ours >sum
 	cat sum >>ours
 	# The load moves in steps, 5 s apart, and sar has seen each of them.
-	awk 'NR == FNR { if ($1 == "load_1") ours = $3; next }
-	     /^[0-9]/ && $4 + 0 == ours && ours > 0 { seen = 1 }
-	     END { exit !seen }' ours sar-load || { grep ^load ours; cat sar-load; status=1; }
+	eventually awk 'NR == FNR { if ($1 == "load_1") ours = $3; next }
+		/^[0-9]/ && $4 + 0 == ours && ours > 0 { seen = 1 }
+		END { exit !seen }' ours sar-load || { grep ^load ours; cat sar-load; status=1; }
 	agree interrupts all vmstat "$(last vmstat . in)" 50 || status=1
 	rest=$(($(last vmstat . id) + $(last vmstat . wa)))
 	agree cpu_busy - vmstat "$(awk "BEGIN { print 100 - $rest * $seen }")" 5 || status=1
