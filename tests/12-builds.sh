@@ -27,13 +27,13 @@ nothing_new() {
 
 ours_is_clean() {
 	own_git checkout -q "$last"
-	set_options "${TRACING[@]}"
+	set_options "${TRACING[@]}" CONFIG_IPV6=y
 	quiet_make W=1 C=2 kernel/bloodtest/
 }
 
 on_a_port() {
 	own_git checkout -q "$last"
-	set_options
+	set_options CONFIG_IPV6=y
 	symbols >/dev/null
 }
 

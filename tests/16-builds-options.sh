@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What the series touches compiles cleanly with options off.
+# What the series touches compiles cleanly with all options on, and with some off.
 # Tier: all
 # Needs: tree
 # shellcheck source=tests/builds.sh
@@ -18,6 +18,14 @@ without() {
 	compile
 }
 
+# Distributions turn on much that the guest does without.
+with_all() {
+	build+=-all
+	make -s O="$build" allyesconfig
+	enabled BLOODTEST
+	compile
+}
+
 # x86 cannot do without perf, so this one is built for User Mode Linux.
 without_perf() {
 	build+=-um
@@ -26,6 +34,7 @@ without_perf() {
 }
 
 check "builds with every option" find_added_symbols
+check "builds in allyesconfig" with_all
 for option in BLOODTEST_{PROFILE,WAITS,DEBUGFS} TASK_IO_ACCOUNTING DEBUG_FS MODULES CGROUPS SMP; do
 	check "builds without $option" without "$option"
 done

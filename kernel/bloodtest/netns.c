@@ -7,6 +7,7 @@
 #include <linux/rtnetlink.h>
 #include <net/ip.h>
 #include <net/tcp.h>
+#include <net/transp_v6.h>
 
 #include "checkup.h"
 
