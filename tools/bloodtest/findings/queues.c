@@ -14,6 +14,7 @@
 #define CRAWLING	300
 /* A client and its server that share a CPU take turns too: short ones, and one waits at a time. */
 #define LONG_TURN_NS	(2 * NSEC_PER_MSEC)
+#define LONG_QUEUE	150	/* percent of the window, for each CPU */
 #define DEFAULT_WEIGHT	100
 
 /* The lowest cpu.weight on its way up the tree, of those that were read. */
@@ -146,7 +147,7 @@ static enum severity harm_to(const struct context *ctx, const struct party *queu
 	/* The kernel's threads count only if they starve. */
 	if (queued->processes[0]->flags & BLOODTEST_TASK_KERNEL)
 		return SEVERITY_NOTE;
-	if (share > 100 * ctx->pool.count)
+	if (share >= LONG_QUEUE * ctx->pool.count)
 		return SEVERITY_WARNING;
 	return queued->weight / (party_sum(ctx, queued, BY(TURNS)) ?: 1) >= LONG_TURN_NS ?
 	       SEVERITY_WARNING : SEVERITY_NOTE;

@@ -47,6 +47,7 @@ static void full_is_not_harmed(void **state)
 		{ .cpu_ms = 250, .wait_ms = 750, .nice = 19 },
 		{ .cpu_ms = 250, .wait_ms = 750, .policy = SCHED_IDLE },
 		{ .cpu_ms = 250, .wait_ms = 250, .turns = 5000 },
+		{ .cpu_ms = 250, .wait_ms = 280, .turns = 5000 },
 		{ .cpu_ms = 250, .wait_ms = 100 },
 	};
 

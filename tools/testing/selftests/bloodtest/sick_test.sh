@@ -75,6 +75,7 @@ crowded() {
 	holds '.processes[0] | .comm == "sick_load" and (.cpu_ns / $window | near(1; 0.05))' \
 		--argjson window "$(jq .window_ns json)"
 	holds '.window_ns as $window | all(.processes[].threads[]; .wait_ns <= $window)'
+	jq -c '.dropped, .findings[].summary' json
 	holds '.dropped.threads == 0 and [.findings[].id] == ["cpu-saturated"]'
 }
 
