@@ -33,7 +33,7 @@ counts_drops_over_ipv6() {
 		awk '$1 == "Udp6RcvbufErrors" { print $2 }' /proc/net/snmp6
 		sleep 100 &>/dev/null &
 	END
-	guest "${machine[@]}" -- \
+	guest "${machine[@]}" --expect '/prefer different parity/' -- \
 		'bloodtest --source kernel --format json -- unshare --net bash -e "$SHARE/flood"' |
 		jq_true --slurp '.[0] as $drops | .[1] |
 			((.vitals[] | select(.name == "udp_drops").value) * .window_ns / 1e9) as $ours |
