@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Threads that were queued for a CPU. The two signs are a CPU with no idle time,
+ * Threads that were queued for a CPU. The two signs are a CPU with little idle time,
  * and the threads' own time in its queue. Only the full CPUs are looked at, so
  * those beside them change nothing.
  */
@@ -15,6 +15,7 @@
 /* A client and its server that share a CPU take turns too: short ones, and one waits at a time. */
 #define LONG_TURN_NS	(2 * NSEC_PER_MSEC)
 #define LONG_QUEUE	150	/* percent of the window, for each CPU */
+#define BURSTS		30	/* with such a queue, this much idle time is no room; in percent */
 #define DEFAULT_WEIGHT	100
 
 /* The lowest cpu.weight on its way up the tree, of those that were read. */
@@ -58,37 +59,52 @@ static const struct range *queue_range(const struct context *ctx)
 				    METRIC_CPU_PRESSURE : METRIC_CPU_WAIT];
 }
 
+/* Work that comes in bursts leaves idle time between them, however long it queues. */
+static bool is_full(const struct context *ctx, double busy, u64 wait_ns_each)
+{
+	if (share_of_window(ctx, wait_ns_each) >= LONG_QUEUE)
+		busy += BURSTS;
+	return range_excludes(&ctx->vitals->ranges[METRIC_CPU_BUSY], busy);
+}
+
 struct pool find_pool(const struct context *ctx)
 {
 	const struct accounts *accounts = ctx->accounts;
+	const struct vital *busy = worst(ctx, METRIC_CPU_BUSY);
 	struct pool pool = { .has = arena_alloc(ctx->arena, accounts->nr_cpus, sizeof(*pool.has)) };
 	u64 *waits = arena_alloc(ctx->arena, accounts->nr_cpus, sizeof(*waits));
+	u64 unpinned_ns = 0, online_ns = 0;
+	bool all = false;
 
-	for (size_t i = 0; i < accounts->nr_cpus; i++)
-		pool.has[i] = accounts->cpus[i].cpu == i &&
-			      range_excludes(&ctx->vitals->ranges[METRIC_CPU_BUSY],
-					     percent(accounts->cpus[i].busy_ns,
-						     accounts->cpus[i].online_ns));
 	for (const struct thread *at = accounts->threads;
-	     at < accounts->threads + accounts->nr_threads; at++)
-		if (at->cpu < accounts->nr_cpus && pool.has[at->cpu] &&
-		    at->pid != ctx->checkup->about.tool_pid && !is_throttled(ctx, at->process))
-			waits[at->cpu] = add_measured(waits[at->cpu], at->usage.wait_ns);
-
+	     at < accounts->threads + accounts->nr_threads; at++) {
+		if (at->cpu >= accounts->nr_cpus || !or_zero(at->usage.wait_ns) ||
+		    at->pid == ctx->checkup->about.tool_pid || is_throttled(ctx, at->process))
+			continue;
+		waits[at->cpu] = add_measured(waits[at->cpu], at->usage.wait_ns);
+		if (at->nr_cpus_allowed >= accounts->nr_online)
+			unpinned_ns = add_measured(unpinned_ns, at->usage.wait_ns);
+	}
 	for (size_t i = 0; i < accounts->nr_cpus; i++) {
-		pool.has[i] &= range_excludes(queue_range(ctx), share_of_window(ctx, waits[i]));
-		pool.count += pool.has[i];
+		const struct cpu *cpu = &accounts->cpus[i];
+
+		pool.has[i] = cpu->cpu == i &&
+			      is_full(ctx, percent(cpu->busy_ns, cpu->online_ns), waits[i]) &&
+			      range_excludes(queue_range(ctx), share_of_window(ctx, waits[i]));
+		all |= pool.has[i];
 	}
 	/* A thread's whole wait is put down to its last CPU, which is chance if all are full. */
-	for (size_t i = 0; pool.count && i < accounts->nr_cpus; i++)
-		pool.has[i] |= vital_abnormal(worst(ctx, METRIC_CPU_BUSY)) &&
-			       accounts->cpus[i].online_ns;
-	pool.count = 0;
+	all &= vital_measured(busy) &&
+	       is_full(ctx, busy->value, unpinned_ns / (accounts->nr_online ?: 1));
 	for (size_t i = 0; i < accounts->nr_cpus; i++) {
-		pool.count += pool.has[i];
-		if (pool.has[i])
-			pool.busy_ns = add_measured(pool.busy_ns, accounts->cpus[i].busy_ns);
+		pool.has[i] |= all && accounts->cpus[i].online_ns;
+		if (!pool.has[i])
+			continue;
+		pool.count++;
+		pool.busy_ns = add_measured(pool.busy_ns, accounts->cpus[i].busy_ns);
+		online_ns = add_measured(online_ns, accounts->cpus[i].online_ns);
 	}
+	pool.in_bursts = pool.count && !is_full(ctx, percent(pool.busy_ns, online_ns), 0);
 	return pool;
 }
 
@@ -252,6 +268,7 @@ static bool unseen_work_waited(const struct context *ctx)
 
 bool find_cpu_saturated(const struct context *ctx, struct finding *finding)
 {
+	const char *when = ctx->pool.in_bursts ? " in bursts" : "";
 	bool unseen = unseen_work_waited(ctx);
 	const struct party *hog, *victim;
 
@@ -267,11 +284,11 @@ bool find_cpu_saturated(const struct context *ctx, struct finding *finding)
 	add_evidence(finding, worst(ctx, METRIC_CPU_WAIT));
 
 	if (!ctx->pool.count || ctx->pool.count >= ctx->accounts->nr_online)
-		finding_printf(ctx, finding, "The CPUs are %s",
-			       victim || unseen ? "saturated" : "full");
+		finding_printf(ctx, finding, "The CPUs are %s%s",
+			       victim || unseen ? "saturated" : "full", when);
 	else
-		finding_printf(ctx, finding, "%s %s while others have room", name_pool(ctx),
-			       victim ? "saturated" : "full");
+		finding_printf(ctx, finding, "%s %s%s while others have room", name_pool(ctx),
+			       victim ? "saturated" : "full", when);
 	if (victim) {
 		finding_printf(ctx, finding, ": %s was queued for %s, and ran for %s.",
 			       name_party(ctx, victim), show_duration(victim->weight).s,

@@ -19,6 +19,7 @@ struct pool {
 	bool *has;			/* by number */
 	size_t count;
 	u64 busy_ns;
+	bool in_bursts;			/* they had idle time too */
 };
 
 struct context {

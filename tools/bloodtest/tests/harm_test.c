@@ -76,6 +76,45 @@ static void a_long_queue_harms_in_short_turns_too(void **state)
 	assert_string_equal(findings->list[0].victims[0].comm, "worker");
 }
 
+/* Eight workers on two CPUs; by chance, six of them end the window on the first. */
+static void bursts(u64 busy_ms, u64 wait_ms, u32 nr_cpus_allowed, u32 all)
+{
+	for (u32 cpu = 0; cpu < all; cpu++)
+		fake_cpu(made, cpu, MS(cpu < 2 ? busy_ms : 800));
+	fake_cgroup(made, 7, CONTAINER);
+	for (u32 i = 0; i < 8; i++)
+		QUEUED(.pid = 500 + i, .comm = "worker", .cpu = i >= 6, .cgroup_id = 7,
+		       .nr_cpus_allowed = nr_cpus_allowed, .cpu_ms = busy_ms / 4,
+		       .wait_ms = wait_ms, .turns = 400);
+	share(METRIC_CPU_PRESSURE, NULL, 60);
+}
+
+static void a_long_queue_harms_between_idle_times_too(void **state)
+{
+	bursts(720, 450, 2, 2);
+	assert_string_equal(diagnose(), "+cpu-saturated");
+	assert_contains(findings->list[0].summary, "The CPUs are saturated in bursts: ");
+
+	start_again();
+	bursts(840, 800, 2, 16);
+	assert_string_equal(diagnose(), "!cpu-saturated");
+	assert_contains(findings->list[0].summary, "CPUs 0-1 are saturated in bursts while others");
+
+	start_again();
+	bursts(840, 200, 2, 2);
+	assert_string_equal(diagnose(), "");
+
+	start_again();
+	bursts(400, 450, 2, 2);
+	assert_string_equal(diagnose(), "");
+
+	start_again();
+	bursts(720, 450, 2, 2);
+	share(METRIC_CGROUP_THROTTLED, CONTAINER, 100);
+	share(METRIC_CGROUP_CPU_PRESSURE, CONTAINER, 80);
+	assert_string_equal(diagnose(), "!cpu-throttled");
+}
+
 static void disk(const char *name, u64 busy, u64 wait_us, u64 queue, u64 request_bytes)
 {
 	share(METRIC_DISK_BUSY, name, busy);
@@ -238,6 +277,7 @@ int main(void)
 		CASE(a_crowd_outweighs_one_larger_process),
 		CASE(full_is_not_harmed),
 		CASE(a_long_queue_harms_in_short_turns_too),
+		CASE(a_long_queue_harms_between_idle_times_too),
 		CASE(one_reader_harms_nobody),
 		CASE(the_slow_disk_is_under_the_stack),
 		CASE(bytes_count_once_for_all_layers),

@@ -74,6 +74,8 @@ declare -A TRUTHS=(
 	[nginx_overloaded]='overloaded("nginx"; "nginx|wrk")'
 	# A run of that in which it had accepted every connection, so only the CPUs tell.
 	[nginx_short_turns]='overloaded("nginx"; "nginx|wrk")'
+	# And one in which they were idle for an eighth of the time.
+	[nginx_in_bursts]='overloaded("nginx"; "nginx|wrk")'
 	[redis_overloaded]='overloaded("redis"; "redis")'
 	[postgres_overloaded]='overloaded("postgres"; "postgres|pgbench")'
 	[build_overloaded]='overloaded("cc1"; "cc1")'
