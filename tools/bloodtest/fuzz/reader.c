@@ -41,8 +41,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	/* The options come from a field that changes nothing else. */
 	const size_t at = offsetof(struct bloodtest_header, checksum);
 	u8 options = size > at + 1 ? data[at] : 0;
-	static struct checkup *first;
-	struct checkup *checkup;
+	static struct buffer first_file;
+	struct checkup *checkup, *first;
 	struct report *report;
 
 	scope.all = options & 1;
@@ -59,14 +59,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	check_format.render(nowhere(), report);
 	if (options & 8)
 		save_and_compare(checkup);
-	if (first) {
-		compare(first, checkup);
-	} else {
-		static struct buffer kept;
-
-		buffer_add(&kept, data, size);
-		first = checkup_load(container_open(kept.data, size, "the first input"), NULL);
-	}
+	if (!first_file.size)
+		buffer_add(&first_file, data, size);
+	/* Loaded anew each time: a report lives as long as its checkup, so they would pile up. */
+	first = checkup_load(container_open(first_file.data, first_file.size, "the first"), NULL);
+	compare(first, checkup);
+	checkup_free(first);
 	checkup_free(checkup);
 	return 0;
 }
