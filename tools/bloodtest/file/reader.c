@@ -121,10 +121,25 @@ static int read_header(struct reader *reader)
 	return 0;
 }
 
+static u64 end_of(const struct bloodtest_field_desc *field)
+{
+	return field->offset + (u64)field->size * field->count;
+}
+
+/* Bytes that two numbers share could not be turned into another byte order. */
+static bool overlaps(const struct bloodtest_field_desc *field,
+		     const struct bloodtest_field_desc *earlier)
+{
+	for (; earlier < field; earlier++)
+		if (max(field->offset, earlier->offset) < min(end_of(field), end_of(earlier)))
+			return true;
+	return false;
+}
+
 static int read_fields(struct reader *reader, const struct bloodtest_stream_desc *desc)
 {
 	struct container *container = reader->container;
-	u64 stride = container->header.field_size;
+	u64 stride = container->header.field_size, end = 0;
 	struct bloodtest_field_desc *fields;
 
 	/* The CPUs of a per-CPU stream can share a table. */
@@ -147,8 +162,11 @@ static int read_fields(struct reader *reader, const struct bloodtest_stream_desc
 		memcpy(field, reader->data + desc->fields_offset + i * stride, sizeof(*field));
 		if (container->swapped)
 			swap_field(field);
-		if (field->offset + (u64)field->size * field->count > desc->record_size)
+		if (end_of(field) > desc->record_size)
 			return refuse(reader, "a field lies outside its record");
+		if (field->offset < end && overlaps(field, fields))
+			return refuse(reader, "two fields overlap");
+		end = max(end, end_of(field));
 	}
 	reader->fields = fields;
 	reader->previous = *desc;

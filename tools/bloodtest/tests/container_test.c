@@ -186,6 +186,7 @@ static void damage_is_named(void **state)
 		{ STREAMS_AT + 80 + 64, 8, 3, "string has no end" },
 		{ FIELDS_AT + 44, 4, 13, "outside its record" },
 		{ FIELDS_AT + 52, 4, 1U << 29, "outside its record" },
+		{ FIELDS_AT + 44, 4, 1, "fields overlap" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
